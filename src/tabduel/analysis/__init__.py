@@ -1,0 +1,1 @@
+"""Scores, curves, ensembles and the verdict: pure functions of stored fits."""

@@ -1,0 +1,98 @@
+"""What a model declares, and what its learner does."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from tabduel.models.encoding import Inputs, State
+from tabduel.models.space import Params, Space
+
+Family = Literal["trees", "networks", "baseline", "other"]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Encoded rows with their targets: class numbers from 0, or floats."""
+
+    inputs: Inputs
+    target: np.ndarray
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.inputs.take(rows), self.target[rows])
+
+    def hold_out(self, held: np.ndarray) -> tuple[Self, Self]:
+        """The other rows, and the rows at positions `held`."""
+        return self.take(np.delete(np.arange(len(self.target)), held)), self.take(held)
+
+    def hold_out_last_fifth(self) -> tuple[Self, Self]:
+        return self.hold_out(np.arange(int(0.8 * len(self.target)), len(self.target)))
+
+
+@dataclass
+class Deadline:
+    """The time left to a fit. A learner asks `passed` only when it has more work to do."""
+
+    at: float = float("inf")  # on the clock of `time.monotonic`
+    cut_short: bool = False
+
+    def passed(self) -> bool:
+        self.cut_short = self.cut_short or time.monotonic() > self.at
+        return self.cut_short
+
+
+class Learner(ABC):
+    """One configuration of one model, on encoded rows.
+
+    `classes` is 0 for regression. Otherwise it is at least 2, and every class occurs in training.
+    """
+
+    def __init__(self, params: Params, classes: int, seed: int) -> None:
+        self.params, self.classes, self.seed = params, classes, seed
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Import what `fit` needs, so that the first fit's time is not the library's start-up."""
+
+    @abstractmethod
+    def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
+        """Learn from `train`. Without `stop`, a learner that stops early holds out its own rows."""
+
+    @abstractmethod
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        """Probabilities, rows × classes; or one value per row."""
+
+    @abstractmethod
+    def state(self) -> State:
+        """What was learnt, as plain arrays."""
+
+    @abstractmethod
+    def restore(self, state: State) -> None:
+        """Become the learner that gave `state`."""
+
+
+@dataclass(frozen=True)
+class Size:
+    """The size of one fit's training data."""
+
+    rows: int
+    columns: int
+    outputs: int  # the number of classes if above two, else 1
+
+
+@dataclass(frozen=True)
+class Model:
+    """A contestant. A built-in model's file exports one as `MODEL`."""
+
+    name: str
+    family: Family
+    summary: str
+    learner: Callable[[Params, int, int], Learner]
+    spaces: Mapping[str, Space]  # "compact" always, "paper" where a paper gives one
+    # Rough seconds for one fit on one core. The planner rescales it by measured fits.
+    cost: Callable[[Params, Size], float]
+
+    def space(self, name: str) -> Space:
+        return self.spaces.get(name, self.spaces["compact"])

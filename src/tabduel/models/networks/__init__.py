@@ -1,0 +1,1 @@
+"""Neural networks: one training loop, shared layers, one file per architecture."""

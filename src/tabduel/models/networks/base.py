@@ -1,0 +1,95 @@
+"""What an architecture declares: a module, and settings that build and train it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tabduel.models.base import Rows
+from tabduel.models.networks.schedules import MovingAverage, OnPlateau, Schedule
+
+
+@dataclass(frozen=True)
+class Shape:
+    numeric: int
+    cardinalities: tuple[int, ...]
+    sources: tuple[str, ...]  # the table column behind each input column
+    outputs: int  # classes, or regression targets
+
+
+class Network(nn.Module):
+    """`forward(numeric, codes)` gives batch × outputs, or batch × members × outputs.
+
+    Members train on the mean of their losses and predict by averaging.
+    """
+
+    def initialise(self, numeric: Tensor, codes: Tensor) -> None:
+        """Set, from the training rows, whatever depends on data. It must live in `state_dict`."""
+
+    def loss(self, numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
+        """The training loss. Override it to add a penalty."""
+        return supervised_loss(self(numeric, codes), target)
+
+
+def supervised_loss(output: Tensor, target: Tensor) -> Tensor:
+    """Squared error for a float target (batch × outputs); cross-entropy for class numbers."""
+    if output.ndim == 3:
+        target = target.repeat_interleave(output.shape[1], dim=0)
+        output = output.flatten(0, 1)
+    if target.is_floating_point():
+        return functional.mse_loss(output, target)
+    return functional.cross_entropy(output, target)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings:
+    """Hyperparameters of training. An architecture adds its own and says how to `build` it."""
+
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-5
+    batch_size: int | Literal["auto"] = "auto"
+    max_epochs: int = 300
+    early_stopping: bool = True
+    patience: int = 16  # epochs without a gain on the early-stopping rows
+    tolerance: float = 0.0  # the relative fall in loss that counts as a gain
+    gradient_norm: float | None = None
+    plateau_decay: bool = False  # Grinsztajn et al.'s scheduler
+    averaging: bool = False  # validate and keep a moving average of the weights
+
+    def build(self, shape: Shape) -> Network:
+        raise NotImplementedError
+
+    def rows_per_batch(self, rows: int) -> int:
+        """By default a power of two that gives an epoch about 32 steps."""
+        if self.batch_size != "auto":
+            return self.batch_size
+        return int(np.clip(2 ** round(np.log2(max(rows, 1) / 32)), 16, 512))
+
+    def rows_per_prediction(self) -> int:
+        return 1024
+
+    def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(
+            parameters, lr=self.learning_rate, weight_decay=self.weight_decay, fused=True
+        )
+
+    def schedule(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> Schedule:
+        """`steps` is the number of steps in an epoch."""
+        if self.plateau_decay:
+            scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau
+            return OnPlateau(scheduler(optimiser, factor=0.2, patience=30, min_lr=2e-5).step)
+        if self.averaging:
+            return MovingAverage(network, horizon=2 * steps)
+        return Schedule()
+
+    def hold_out(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Training and early-stopping rows: the first fifth of each class stops training."""
+        if rows.target.dtype.kind == "f":
+            return rows.hold_out(np.arange(-(-len(rows.target) // 5)))
+        members = (np.flatnonzero(rows.target == label) for label in np.unique(rows.target))
+        held = np.concatenate([each[: round(len(each) / 5)] for each in members])
+        return rows.hold_out(np.sort(held))

@@ -1,0 +1,134 @@
+"""Layers that several architectures share."""
+
+import math
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+
+from tabduel.models.encoding import UNKNOWN
+from tabduel.models.networks.base import Network, Shape
+
+
+def uniform(*shape: int, fan: int) -> nn.Parameter:
+    """A parameter drawn from U(±1/√fan)."""
+    return nn.Parameter((2 * torch.rand(shape) - 1) / math.sqrt(fan))
+
+
+def reglu(x: Tensor) -> Tensor:
+    value, gate = x.chunk(2, dim=-1)
+    return value * gate.relu()
+
+
+class Dropout(nn.Module):
+    """Dropout that cuts each 64-bit random draw into four: torch's costs as much as a layer."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or not self.rate:
+            return x
+        words = torch.empty(x.numel() // 4 + 1, dtype=torch.int64, device=x.device)
+        draws = words.random_(-(2**63), None).view(torch.int16)[: x.numel()].view(x.shape)
+        threshold = round(self.rate * 2**16) - 2**15
+        kept = draws.to(x.dtype).sub_(threshold - 1).clamp_(0, 1)  # quicker than a comparison
+        return x * kept.mul_(1 / (1 - self.rate))
+
+
+class CategoryEmbeddings(nn.Module):
+    """Codes, batch × columns, to batch × columns × width. An unknown level starts at zero."""
+
+    offsets: Tensor
+
+    def __init__(self, cardinalities: tuple[int, ...], width: int) -> None:
+        super().__init__()
+        offsets = torch.tensor([0, *accumulate(cardinalities)][:-1], dtype=torch.int64)
+        self.register_buffer("offsets", offsets, persistent=False)
+        self.weight = uniform(sum(cardinalities), width, fan=width)
+        self.weight.data[offsets + UNKNOWN] = 0
+
+    def forward(self, codes: Tensor) -> Tensor:
+        rows = self.weight.index_select(0, (codes + self.offsets).flatten())
+        return rows.view(*codes.shape, self.weight.shape[1])
+
+
+class PiecewiseLinear(nn.Module):
+    """Numbers, batch × columns, to batch × columns × width: a line plus a term per quantile bin."""
+
+    scale: Tensor
+    shift: Tensor
+    low: Tensor
+    high: Tensor
+
+    def __init__(self, columns: int, bins: int, width: int) -> None:
+        super().__init__()
+        for name in ("scale", "shift", "low", "high"):  # unused bins stay at zero
+            self.register_buffer(name, torch.zeros(columns, 1, bins))
+        self.slope = uniform(columns, 1, width, fan=width)
+        self.bias = uniform(columns, 1, width, fan=width)
+        self.per_bin = nn.Parameter(torch.zeros(columns, bins, width))
+
+    def set_edges(self, column: int, edges: Tensor) -> None:
+        """`edges` rise strictly. A constant column has one edge and no bin."""
+        used = len(edges) - 1
+        if used:
+            self.scale[column, 0, :used] = 1 / edges.diff()
+            self.shift[column, 0, :used] = -edges[:-1] / edges.diff()
+            self.high[column, 0, :used] = 1
+            self.low[column, 0, 0], self.high[column, 0, used - 1] = -math.inf, math.inf
+
+    def initialise(self, numeric: Tensor) -> None:
+        ranks = torch.linspace(0, len(numeric) - 1, self.scale.shape[2] + 1).round().long()
+        for column, values in enumerate(numeric.T):
+            self.set_edges(column, values.sort().values[ranks].unique())
+
+    def encode(self, numeric: Tensor) -> Tensor:
+        """How far each value is through each bin: columns × batch × bins."""
+        through = torch.addcmul(self.shift, numeric.T[..., None], self.scale)
+        return through.clamp_(self.low, self.high)
+
+    def forward(self, numeric: Tensor) -> Tensor:
+        line = torch.addcmul(self.bias, numeric.T[..., None], self.slope)
+        return torch.baddbmm(line, self.encode(numeric), self.per_bin).transpose(0, 1)
+
+
+class FlatInput(nn.Module):
+    """One vector per row: the numbers, embedded if `bins` is set, then category embeddings."""
+
+    def __init__(
+        self, shape: Shape, embedding_size: int, bins: int = 0, numeric_size: int = 8
+    ) -> None:
+        super().__init__()
+        embed = bins > 0 and shape.numeric > 0
+        self.numbers = PiecewiseLinear(shape.numeric, bins, numeric_size) if embed else None
+        self.categories = CategoryEmbeddings(shape.cardinalities, embedding_size)
+        self.widths = [numeric_size if embed else 1] * shape.numeric
+        self.widths += [embedding_size] * len(shape.cardinalities)
+        self.width = sum(self.widths)
+
+    def initialise(self, numeric: Tensor) -> None:
+        if self.numbers is not None:
+            self.numbers.initialise(numeric)
+
+    def forward(self, numeric: Tensor, codes: Tensor) -> Tensor:
+        if self.numbers is not None:
+            numeric = self.numbers(numeric).flatten(1)
+        if not codes.shape[1]:
+            return numeric
+        return torch.cat([numeric, self.categories(codes).flatten(1)], dim=1)
+
+
+class FlatNetwork(Network):
+    """A `FlatInput`, then layers in sequence."""
+
+    def __init__(self, inputs: FlatInput, *layers: nn.Module) -> None:
+        super().__init__()
+        self.inputs, self.layers = inputs, nn.Sequential(*layers)
+
+    def initialise(self, numeric: Tensor, codes: Tensor) -> None:
+        self.inputs.initialise(numeric)
+
+    def forward(self, numeric: Tensor, codes: Tensor) -> Tensor:
+        return self.layers(self.inputs(numeric, codes))

@@ -1,0 +1,100 @@
+"""Any architecture as a learner."""
+
+from dataclasses import asdict, fields
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabduel.models.base import Deadline, Learner, Rows, Size
+from tabduel.models.encoding import Encoding, Inputs, State, pack_json, unpack_json
+from tabduel.models.networks.base import Settings, Shape
+from tabduel.models.networks.training import Batch, infer, seeded, train_network
+from tabduel.models.space import Params
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+GAUSSIAN = Encoding("gaussian")
+# How Grinsztajn et al. train MLP, ResNet and FT-Transformer.
+PAPER_TRAINING = {
+    "batch_size": 512,
+    "max_epochs": 300,
+    "patience": 40,
+    "tolerance": 1e-4,
+    "averaging": False,
+    "target": "gaussian",
+}
+
+
+def tensors(inputs: Inputs) -> tuple[Tensor, Tensor]:
+    return torch.tensor(inputs.numeric), torch.tensor(inputs.codes, dtype=torch.int64)
+
+
+class NetworkLearner(Learner):
+    def __init__(self, settings: type[Settings], params: Params, classes: int, seed: int) -> None:
+        self.settings = settings(**params)
+        # Defaults are spelt out, so that a saved model outlives a change to them.
+        super().__init__(asdict(self.settings), classes, seed)
+
+    def warm_up(self) -> None:
+        self.settings.optimiser([torch.nn.Parameter(torch.zeros(1))])
+
+    def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
+        if not self.settings.early_stopping:
+            stop = None
+        elif stop is None:
+            train, stop = self.settings.hold_out(train)
+        data, inputs = self._batch(train), train.inputs
+        outputs = self.classes or data.target.shape[1]
+        self.shape = Shape(inputs.numeric.shape[1], inputs.cardinalities, inputs.sources, outputs)
+        watched = self._batch(stop) if stop and len(stop.target) else None
+        with seeded(self.seed):
+            self.network = self.settings.build(self.shape)
+            with torch.no_grad():
+                self.network.initialise(data.numeric, data.codes)
+            self.losses = train_network(self.network, self.settings, data, watched, deadline)
+
+    def _batch(self, rows: Rows) -> Batch:
+        if self.classes:
+            return Batch(*tensors(rows.inputs), torch.tensor(rows.target, dtype=torch.int64))
+        target = torch.tensor(rows.target, dtype=torch.float32).reshape(len(rows.target), -1)
+        return Batch(*tensors(rows.inputs), target)
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        size = self.settings.rows_per_prediction()
+        predicted = infer(self.network, *tensors(inputs), self.classes > 0, size)
+        return predicted.squeeze(1).numpy()
+
+    def state(self) -> State:
+        weights = {
+            f"weights/{key}": each.numpy() for key, each in self.network.state_dict().items()
+        }
+        return {"shape": pack_json(asdict(self.shape)), **weights}
+
+    def restore(self, state: State) -> None:
+        saved = unpack_json(state["shape"])
+        cardinalities, sources = tuple(saved["cardinalities"]), tuple(saved["sources"])
+        self.shape = Shape(saved["numeric"], cardinalities, sources, saved["outputs"])
+        with seeded(self.seed):
+            self.network = self.settings.build(self.shape)
+        weights = {key: torch.tensor(state[f"weights/{key}"]) for key in self.network.state_dict()}
+        self.network.load_state_dict(weights)
+
+
+def learner_for(settings: type[Settings]) -> partial[NetworkLearner]:
+    return partial(NetworkLearner, settings)
+
+
+def settings_of(settings: type[AnySettings], params: Params) -> AnySettings:
+    """The settings in a configuration, without the parameters that are not the learner's."""
+    names = {field.name for field in fields(settings)}
+    return settings(**{key: value for key, value in params.items() if key in names})
+
+
+def training_seconds(settings: Settings, size: Size, products: float, layers: int) -> float:
+    """A rough time for one fit, from the multiply-adds per row and the number of layers."""
+    steps = size.rows / settings.rows_per_batch(size.rows)
+    epoch = steps * (3e-4 + 1e-4 * layers) + size.rows * products * 1.1e-10
+    return min(settings.max_epochs, settings.patience + size.rows**0.5 / 5) * epoch

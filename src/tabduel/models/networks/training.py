@@ -1,0 +1,109 @@
+"""The one training loop. Data stays in tensors, and a batch is a slice of a shuffled copy."""
+
+import copy
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from tabduel.models.base import Deadline
+from tabduel.models.networks.base import Network, Settings
+
+
+class Batch(NamedTuple):
+    numeric: Tensor
+    codes: Tensor
+    target: Tensor
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch inside the block, and leave the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+def batch_edges(rows: int, size: int) -> list[int]:
+    """No row is dropped. A last batch of one row joins its neighbour, for batch norm's sake."""
+    return [*range(0, max(rows - 1, 1), size), rows]
+
+
+@torch.no_grad()
+def infer(network: nn.Module, numeric: Tensor, codes: Tensor, classify: bool, size: int) -> Tensor:
+    """Probabilities or values, averaged over members: rows × outputs."""
+    network.eval()
+    parts = []
+    for chunk in zip(numeric.split(size), codes.split(size), strict=True):
+        output = network(*chunk)
+        output = output.double().softmax(dim=-1) if classify else output
+        parts.append(output.mean(dim=1) if output.ndim == 3 else output)
+    return torch.cat(parts)
+
+
+def held_out_loss(network: nn.Module, stop: Batch, size: int) -> float:
+    classify = not stop.target.is_floating_point()
+    predicted = infer(network, stop.numeric, stop.codes, classify, size)
+    if classify:
+        return -predicted.gather(1, stop.target[:, None]).clamp_min(1e-15).log().mean().item()
+    return (predicted - stop.target).square().mean().item()
+
+
+def train_network(
+    network: Network, settings: Settings, data: Batch, stop: Batch | None, deadline: Deadline
+) -> list[float]:
+    """Leave `network` at its best epoch on `stop`, or its last without one.
+
+    Returns each epoch's loss on `stop`, or on the training rows without one.
+    """
+    rows = len(data.target)
+    edges = batch_edges(rows, settings.rows_per_batch(rows))
+    parameters = list(network.parameters())
+    optimiser = settings.optimiser(parameters)
+    schedule = settings.schedule(network, optimiser, len(edges) - 1)
+
+    def run_epoch() -> float:
+        network.train()
+        order = torch.randperm(rows)
+        shuffled = [part[order] for part in data]
+        total, seen = torch.zeros(()), 0
+        for start, end in pairwise(edges):
+            loss = network.loss(*(part[start:end] for part in shuffled))
+            optimiser.zero_grad()
+            loss.backward()
+            if settings.gradient_norm:
+                nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
+            optimiser.step()
+            schedule.after_step()
+            total, seen = total + loss.detach() * (end - start), end
+            if end < rows and deadline.passed():
+                break
+        return total.item() / seen
+
+    losses: list[float] = []
+    best_loss, best_weights, to_beat, stale = math.inf, None, math.inf, 0
+    while len(losses) < settings.max_epochs and stale < settings.patience:
+        if losses and deadline.passed():
+            break
+        loss = run_epoch()
+        schedule.after_epoch(loss)
+        candidate = schedule.candidate(network)
+        if stop is not None:
+            loss = held_out_loss(candidate, stop, settings.rows_per_prediction())
+            gained = loss < to_beat
+            to_beat, stale = (
+                (loss * (1 - settings.tolerance), 0) if gained else (to_beat, stale + 1)
+            )
+        losses.append(loss)
+        if not math.isfinite(loss):
+            break
+        if stop is None or loss < best_loss:
+            best_loss, best_weights = loss, copy.deepcopy(candidate.state_dict())
+    if best_weights is None:
+        raise FloatingPointError("training diverged in its first epoch; lower the learning rate")
+    network.load_state_dict(best_weights)
+    return losses

@@ -1,0 +1,101 @@
+"""A fitted model, whole: from typed columns to predictions on the target's own scale."""
+
+import io
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tabduel.models import scaling
+from tabduel.models.base import Deadline, Learner, Model, Rows
+from tabduel.models.encoding import Encoder, Inputs, State, pack_json, unpack_json
+from tabduel.models.space import Params
+
+
+@dataclass(frozen=True)
+class TargetCoder:
+    """Gives a learner only the classes that it can learn, or a scaled target, and undoes that."""
+
+    classes: int  # 0 for regression
+    scale: scaling.Scale
+    fitted: np.ndarray  # the classes present in training, or the scale's knots
+
+    @classmethod
+    def fit(cls, target: np.ndarray, classes: int, scale: scaling.Scale) -> Self:
+        fitted = np.unique(target) if classes else scaling.fit(target[:, None], scale)
+        return cls(classes, scale, fitted)
+
+    @property
+    def learner_classes(self) -> int:
+        return len(self.fitted) if self.classes else 0
+
+    def encode(self, rows: Rows) -> Rows:
+        if not self.classes:
+            scaled = scaling.apply(rows.target[:, None], self.fitted, self.scale)
+            return Rows(rows.inputs, scaled[:, 0])
+        known = np.isin(rows.target, self.fitted)
+        rows = rows if known.all() else rows.take(np.flatnonzero(known))
+        return Rows(rows.inputs, np.searchsorted(self.fitted, rows.target))
+
+    def decode(self, predicted: np.ndarray) -> np.ndarray:
+        predicted = np.asarray(predicted, np.float64)
+        if not self.classes:
+            return scaling.invert(predicted, self.fitted, self.scale)
+        probabilities = np.zeros((len(predicted), self.classes))
+        probabilities[:, self.fitted] = predicted / predicted.sum(axis=1, keepdims=True)
+        return probabilities
+
+
+@dataclass(frozen=True)
+class Predictor:
+    encoder: Encoder
+    coder: TargetCoder
+    learner: Learner
+
+    @classmethod
+    def prepare(
+        cls, model: Model, params: Params, encoder: Encoder, train: Rows, classes: int, seed: int
+    ) -> Self:
+        """A predictor that is ready to `fit` on `train`."""
+        params = dict(params)
+        coder = TargetCoder.fit(train.target, classes, params.pop("target", "standard"))
+        if coder.learner_classes == 1:
+            raise ValueError("the training rows hold only one class")
+        learner = model.learner(params, coder.learner_classes, seed)
+        learner.warm_up()
+        return cls(encoder, coder, learner)
+
+    def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
+        stop = self.coder.encode(stop) if stop else None
+        self.learner.fit(self.coder.encode(train), stop, deadline)
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        return self.predict_encoded(self.encoder.transform(frame))
+
+    def predict_encoded(self, inputs: Inputs) -> np.ndarray:
+        return self.coder.decode(self.learner.predict(inputs))
+
+    def to_bytes(self) -> bytes:
+        """A NumPy `.npz` archive of plain arrays: nothing in it is pickled."""
+        learner, coder = self.learner, self.coder
+        setup = [learner.params, learner.seed, coder.classes, coder.scale]
+        arrays = {"setup": pack_json(setup), "target": coder.fitted}
+        for part, state in (("encoder", self.encoder.state()), ("learner", learner.state())):
+            arrays |= {f"{part}/{key}": array for key, array in state.items()}
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, model: Model, saved: bytes) -> Self:
+        archive = np.load(io.BytesIO(saved), allow_pickle=False)
+
+        def part(prefix: str) -> State:
+            return {k.removeprefix(prefix): archive[k] for k in archive if k.startswith(prefix)}
+
+        params, seed, classes, scale = unpack_json(archive["setup"])
+        coder = TargetCoder(classes, scale, archive["target"])
+        learner = model.learner(params, coder.learner_classes, seed)
+        learner.restore(part("learner/"))
+        return cls(Encoder.restore(part("encoder/")), coder, learner)

@@ -1,0 +1,120 @@
+"""Search spaces. Each distribution maps a unit float to a value, so any sampler can drive it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist
+from typing import Any, Protocol
+
+import numpy as np
+
+from tabduel.models.encoding import Encoding
+
+Params = dict[str, Any]
+
+
+class Distribution(Protocol):
+    def ppf(self, unit: float, /) -> Any:
+        """The value at this quantile. SciPy's frozen distributions qualify."""
+
+
+@dataclass(frozen=True)
+class Uniform:
+    low: float
+    high: float
+
+    def ppf(self, unit: float) -> float:
+        return self.low + unit * (self.high - self.low)
+
+    def __str__(self) -> str:
+        return f"uniform {self.low:g} to {self.high:g}"
+
+
+class LogUniform(Uniform):
+    def ppf(self, unit: float) -> float:
+        return self.low * (self.high / self.low) ** unit
+
+    def __str__(self) -> str:
+        return f"log-{super().__str__()}"
+
+
+@dataclass(frozen=True)
+class Normal:
+    mean: float
+    deviation: float
+
+    def ppf(self, unit: float) -> float:
+        return NormalDist(self.mean, self.deviation).inv_cdf(unit)
+
+    def __str__(self) -> str:
+        return f"normal, mean {self.mean:g}, sd {self.deviation:g}"
+
+
+@dataclass(frozen=True)
+class LogNormal:
+    median: float
+    factor: float  # one standard deviation multiplies by this
+
+    def ppf(self, unit: float) -> float:
+        return math.exp(Normal(math.log(self.median), math.log(self.factor)).ppf(unit))
+
+    def __str__(self) -> str:
+        return f"log-normal, median {self.median:g}, sd ×{self.factor:g}"
+
+
+@dataclass(frozen=True)
+class Rounded:
+    inner: Distribution
+
+    def ppf(self, unit: float) -> int:
+        return round(self.inner.ppf(unit))
+
+    def __str__(self) -> str:
+        return f"{self.inner}, rounded"
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: Sequence[Any]
+    weights: Sequence[float] | None = None
+
+    def ppf(self, unit: float) -> Any:
+        edges = np.cumsum(self.weights or [1] * len(self.options))
+        return self.options[int(np.searchsorted(edges[:-1], unit * edges[-1], side="right"))]
+
+    def __str__(self) -> str:
+        if self.weights is None:
+            return ", ".join(map(str, self.options))
+        pairs = zip(self.options, self.weights, strict=True)
+        return ", ".join(f"{option} ({weight / sum(self.weights):.0%})" for option, weight in pairs)
+
+
+Search = Mapping[str, Distribution]
+
+
+@dataclass(frozen=True)
+class Space:
+    """A model's default configuration, what a search varies, and the input that it expects.
+
+    One parameter is not the learner's: `target` says how a regression target is scaled.
+    """
+
+    encoding: Encoding
+    default: Params = field(default_factory=dict)
+    search: Search = field(default_factory=dict)
+    fixed: Params = field(default_factory=dict)  # overrides the default in every searched draw
+    classification: Search = field(default_factory=dict)  # searched for this problem only
+    regression: Search = field(default_factory=dict)
+
+    def dimensions(self, classify: bool) -> Search:
+        return {**self.search, **(self.classification if classify else self.regression)}
+
+    def at(self, units: Mapping[str, float], classify: bool) -> Params:
+        """The configuration at one point of the unit cube."""
+        drawn = {name: each.ppf(units[name]) for name, each in self.dimensions(classify).items()}
+        plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in drawn.items()}
+        return {**self.default, **self.fixed, **plain}
+
+
+# Grinsztajn et al. Gaussianise a regression target in half of their searched configurations.
+PAPER_TARGET = {"target": Choice(["raw", "gaussian"])}

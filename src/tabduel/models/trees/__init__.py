@@ -1,0 +1,1 @@
+"""Tree ensembles, one file per library model."""

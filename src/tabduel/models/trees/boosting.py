@@ -1,0 +1,32 @@
+"""What the three boosting libraries share."""
+
+import numpy as np
+
+from tabduel.models.base import Learner
+from tabduel.models.encoding import Encoding
+from tabduel.models.space import Params
+
+NATIVE = Encoding("centred", keep_gaps=True)
+PAPER_ONE_HOT = Encoding("raw", one_hot=True)
+ROUNDS = {"n_estimators": 5000, "patience": 50}
+
+
+def likely_rounds(params: Params, rows: int) -> float:
+    """About where early stopping ends a booster."""
+    rate, most = params.get("learning_rate", 0.1), params.get("n_estimators", 100)
+    return min(most, params.get("patience", most) + 0.2 * rows**0.5 / rate)
+
+
+class Booster(Learner):
+    """`n_estimators` caps the rounds; `patience`, if given, stops them early."""
+
+    def split_params(self) -> tuple[int, int | None, Params]:
+        params = dict(self.params)
+        return params.pop("n_estimators"), params.pop("patience", None), params
+
+    def objective(self, regression: str, binary: str, multiclass: str) -> str:
+        return {0: regression, 2: binary}.get(self.classes, multiclass)
+
+    def shaped(self, predicted: np.ndarray) -> np.ndarray:
+        """Two probability columns where a library gives only the positive one."""
+        return np.column_stack([1 - predicted, predicted]) if self.classes == 2 else predicted

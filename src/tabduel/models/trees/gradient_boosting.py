@@ -1,0 +1,120 @@
+"""scikit-learn's exact-split gradient boosting."""
+
+from typing import Any
+
+import numpy as np
+
+from tabduel.models.base import Deadline, Model, Rows, Size
+from tabduel.models.encoding import Encoding
+from tabduel.models.sklearn_learner import SklearnLearner
+from tabduel.models.space import (
+    PAPER_TARGET,
+    Choice,
+    LogNormal,
+    LogUniform,
+    Params,
+    Rounded,
+    Space,
+    Uniform,
+)
+from tabduel.models.trees.boosting import PAPER_ONE_HOT, likely_rounds
+from tabduel.models.trees.random_forest import PAPER_SPLITTING
+
+
+class GradientBoosting(SklearnLearner):
+    def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
+        from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+
+        params = dict(self.params)
+        patience, rounds = params.pop("patience", None), params["n_estimators"]
+        if patience and stop is None:
+            params |= {"n_iter_no_change": patience, "validation_fraction": 0.2}
+        if self.classes > 2:
+            params.pop("loss", None)  # the exponential loss is for two classes
+        booster = GradientBoostingClassifier if self.classes else GradientBoostingRegressor
+        self.estimator = booster(**params, random_state=self.seed)
+
+        # The library stops only on a random split of its own, which ignores groups and time.
+        watcher = _Watcher(stop, self.classes) if patience and stop else None
+
+        def should_stop(done: int, estimator: Any, _: Any) -> bool:
+            stale = watcher is not None and watcher.rounds_since_best(estimator) >= patience
+            return stale or (done + 1 < rounds and deadline.passed())
+
+        self.estimator.fit(train.inputs.matrix(), train.target, monitor=should_stop)
+        if watcher:
+            best = int(np.argmin(watcher.losses)) + 1
+            self.estimator.estimators_ = self.estimator.estimators_[:best]
+
+
+class _Watcher:
+    """Scores each new round on the early-stopping rows."""
+
+    def __init__(self, stop: Rows, classes: int) -> None:
+        self.stop, self.classes = stop, classes
+        self.losses: list[float] = []
+
+    def rounds_since_best(self, estimator: Any) -> int:
+        if not self.losses:  # the generator reads each tree only once it has been grown
+            staged = estimator.staged_predict_proba if self.classes else estimator.staged_predict
+            self.stages = staged(self.stop.inputs.matrix())
+        predicted, target = next(self.stages), self.stop.target
+        if self.classes:
+            losses = -np.log(predicted[np.arange(len(target)), target].clip(1e-15))
+        else:
+            losses = (predicted - target) ** 2
+        self.losses.append(losses.mean())
+        return len(self.losses) - 1 - int(np.argmin(self.losses))
+
+
+def _cost(params: Params, size: Size) -> float:
+    depth = params.get("max_depth", 3) or 15
+    tried = size.columns * params.get("max_features", 1) * params.get("subsample", 1)
+    per_tree = 5e-4 + 4e-8 * size.rows * tried * depth
+    return likely_rounds(params, size.rows) * size.outputs * per_tree
+
+
+MODEL = Model(
+    name="gradient-boosting",
+    family="trees",
+    summary="scikit-learn's gradient boosting, with exact splits and one-hot categories",
+    learner=GradientBoosting,
+    spaces={
+        "compact": Space(
+            Encoding("centred", one_hot=True, max_levels=32),
+            default={
+                "n_estimators": 1000,
+                "patience": 30,
+                "learning_rate": 0.1,
+                "max_depth": 4,
+                "max_features": 0.5,
+            },
+            search={
+                "learning_rate": LogUniform(0.03, 0.2),
+                "max_depth": Rounded(Uniform(2, 7)),
+                "min_samples_leaf": Rounded(LogUniform(1, 40)),
+                "max_features": Uniform(0.2, 1),
+                "subsample": Uniform(0.5, 1),
+            },
+        ),
+        "paper": Space(
+            PAPER_ONE_HOT,
+            default={"n_estimators": 100, "target": "raw"},
+            fixed={"n_estimators": 1000, "patience": 20},
+            # The paper also draws a criterion, from two that rank a node's splits alike.
+            search={
+                **PAPER_SPLITTING,
+                "learning_rate": LogNormal(0.01, 10),
+                "max_depth": Choice([3, None, 2, 4, 5], [6, 1, 1, 1, 1]),
+                "max_leaf_nodes": Choice([None, 5, 10, 15], [85, 5, 5, 5]),
+                "subsample": Uniform(0.5, 1),
+            },
+            classification={"loss": Choice(["log_loss", "exponential"])},
+            regression={
+                "loss": Choice(["squared_error", "absolute_error", "huber"]),
+                **PAPER_TARGET,
+            },
+        ),
+    },
+    cost=_cost,
+)

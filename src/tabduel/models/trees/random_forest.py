@@ -1,0 +1,90 @@
+"""scikit-learn's random forest."""
+
+import math
+
+from tabduel.models.base import Deadline, Model, Rows, Size
+from tabduel.models.encoding import Encoding
+from tabduel.models.sklearn_learner import SklearnLearner
+from tabduel.models.space import (
+    PAPER_TARGET,
+    Choice,
+    LogUniform,
+    Params,
+    Rounded,
+    Search,
+    Space,
+    Uniform,
+)
+from tabduel.models.trees.boosting import PAPER_ONE_HOT
+
+TREES_PER_STEP = 10  # between looks at the clock
+
+# Grinsztajn et al. search these for forests and for gradient boosting.
+PAPER_SPLITTING: Search = {
+    "min_samples_leaf": Rounded(LogUniform(1.5, 50.5)),
+    "min_samples_split": Choice([2, 3], [95, 5]),
+    "min_impurity_decrease": Choice([0.0, 0.01, 0.02, 0.05], [85, 5, 5, 5]),
+}
+
+
+class RandomForest(SklearnLearner):
+    def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+        forest = RandomForestClassifier if self.classes else RandomForestRegressor
+        self.estimator = forest(**self.params, random_state=self.seed, warm_start=True)
+        trees, matrix = self.params["n_estimators"], train.inputs.matrix()
+        for grown in [*range(TREES_PER_STEP, trees, TREES_PER_STEP), trees]:
+            self.estimator.set_params(n_estimators=grown).fit(matrix, train.target)
+            if grown < trees and deadline.passed():
+                break
+
+
+def _cost(params: Params, size: Size) -> float:
+    share = params.get("max_features") or 1.0
+    tried = size.columns**0.5 if isinstance(share, str) else size.columns * share
+    depth = params.get("max_depth") or math.log2(size.rows / params.get("min_samples_leaf", 1) + 2)
+    slowdown = 5 if params.get("criterion") == "absolute_error" else 1
+    return params["n_estimators"] * (1e-3 + 2.5e-8 * size.rows * (1 + tried) * depth * slowdown)
+
+
+MODEL = Model(
+    name="random-forest",
+    family="trees",
+    summary="scikit-learn's random forest on one-hot categories",
+    learner=RandomForest,
+    spaces={
+        "compact": Space(
+            Encoding("centred", keep_gaps=True, one_hot=True, max_levels=32),
+            # The cap on leaves keeps a saved forest to tens of megabytes on any table.
+            default={
+                "n_estimators": 100,
+                "max_features": 0.33,
+                "min_samples_leaf": 3,
+                "max_leaf_nodes": 3000,
+            },
+            search={
+                "max_features": Uniform(0.1, 0.8),
+                "min_samples_leaf": Rounded(LogUniform(1, 30)),
+                "max_samples": Uniform(0.5, 1),
+            },
+        ),
+        "paper": Space(
+            PAPER_ONE_HOT,
+            default={"n_estimators": 100, "target": "raw"},
+            fixed={"n_estimators": 250},
+            search={
+                **PAPER_SPLITTING,
+                "max_depth": Choice([None, 2, 3, 4], [7, 1, 1, 1]),
+                "max_features": Choice(
+                    ["sqrt", "log2", None, *(tenths / 10 for tenths in range(1, 10))],
+                    [2, *[1] * 11],
+                ),
+                "bootstrap": Choice([True, False]),
+            },
+            classification={"criterion": Choice(["gini", "entropy"])},
+            regression={"criterion": Choice(["squared_error", "absolute_error"]), **PAPER_TARGET},
+        ),
+    },
+    cost=_cost,
+)

@@ -1,0 +1,1 @@
+"""Plan fits, spend a budget on them and run them in workers."""

@@ -1,0 +1,1 @@
+"""The run folder: every fit, its predictions and the models worth keeping."""

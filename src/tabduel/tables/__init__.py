@@ -1,0 +1,1 @@
+"""From a file or frame to typed columns, a target and folds."""

@@ -1,0 +1,53 @@
+"""A table ready for a study, and a task: a table with its folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tabduel.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something about a table that its owner should know."""
+
+    kind: str
+    column: str | None
+    message: str
+    option: str = ""  # what to paste into the command to settle it
+    undermines: bool = False  # it may make the verdict wrong, so it stands above the verdict
+
+
+@dataclass(frozen=True)
+class Table:
+    features: pd.DataFrame  # as `Schema.features` gives them, with a RangeIndex
+    target: np.ndarray  # positions in `schema.classes`, or float64 values
+    schema: Schema
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Row positions. Models learn on `train`, are chosen on `validation` and judged on `test`."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True)
+class Split:
+    folds: tuple[Fold, ...]
+    units: np.ndarray  # per table row; rows that share a unit are not independent evidence
+    description: str  # for the report, in plain sentences
+    repeats: int = 1  # how many times the folds cover the same rows
+    fixed_test: bool = False  # the test rows are the user's own, so they never shape the model
+    stop_on_validation: bool = True  # otherwise a model carves its early-stopping rows from train
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    table: Table
+    split: Split
