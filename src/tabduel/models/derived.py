@@ -16,7 +16,7 @@ def calendar(column: pd.Series) -> np.ndarray:
     """Days since 1970, month, day, weekday and hour of the day."""
     moment = column.dt.tz_localize(None).dt
     days = column.dt.tz_localize(None).to_numpy("datetime64[s]") - np.datetime64(0, "s")
-    parts = [days / np.timedelta64(1, "D"), moment.month, moment.day, moment.weekday]
+    parts = [days / np.timedelta64(1, "D"), moment.month, moment.day, moment.day_of_week]
     return np.column_stack([*parts, moment.hour + moment.minute / 60]).astype(np.float64)
 
 
