@@ -105,6 +105,7 @@ class Space:
     fixed: Params = field(default_factory=dict)  # overrides the default in every searched draw
     classification: Search = field(default_factory=dict)  # searched for this problem only
     regression: Search = field(default_factory=dict)
+    for_users: Params = field(default_factory=dict)  # overrides in a model that is handed back
 
     def dimensions(self, classify: bool) -> Search:
         return {**self.search, **(self.classification if classify else self.regression)}
