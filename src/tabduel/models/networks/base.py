@@ -1,8 +1,9 @@
 """What an architecture declares: a module, and settings that build and train it."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -27,8 +28,15 @@ class Network(nn.Module):
     Members train on the mean of their losses and predict by averaging.
     """
 
+    # Bounds memory: a larger batch goes through in parts, whose gradients add up. Only for a
+    # network whose rows do not interact.
+    rows_per_pass: int = sys.maxsize
+
     def initialise(self, numeric: Tensor, codes: Tensor) -> None:
         """Set, from the training rows, whatever depends on data. It must live in `state_dict`."""
+
+    def see_target(self, target: Tensor) -> None:
+        """Like `initialise`, for whatever depends on the training targets."""
 
     def loss(self, numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
         """The training loss. Override it to add a penalty."""
@@ -43,6 +51,13 @@ def supervised_loss(output: Tensor, target: Tensor) -> Tensor:
     if target.is_floating_point():
         return functional.mse_loss(output, target)
     return functional.cross_entropy(output, target)
+
+
+def prediction_loss(predicted: Tensor, target: Tensor) -> float:
+    """The squared error of values, or the log loss of probabilities."""
+    if target.is_floating_point():
+        return (predicted - target).square().mean().item()
+    return -predicted.gather(1, target[:, None]).clamp_min(1e-15).log().mean().item()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -60,8 +75,14 @@ class Settings:
     plateau_decay: bool = False  # Grinsztajn et al.'s scheduler
     averaging: bool = False  # validate and keep a moving average of the weights
 
+    latest_on_ties: ClassVar[bool] = False  # which of two equally good epochs is kept
+
     def build(self, shape: Shape) -> Network:
         raise NotImplementedError
+
+    def for_columns(self, columns: int) -> Self:
+        """The settings that train on a table this wide."""
+        return self
 
     def rows_per_batch(self, rows: int) -> int:
         """By default a power of two that gives an epoch about 32 steps."""
@@ -85,6 +106,10 @@ class Settings:
         if self.averaging:
             return MovingAverage(network, horizon=2 * steps)
         return Schedule()
+
+    def criterion(self, predicted: Tensor, target: Tensor) -> float:
+        """What picks the best epoch, from probabilities or values. Lower is better."""
+        return prediction_loss(predicted, target)
 
     def hold_out(self, rows: Rows) -> tuple[Rows, Rows]:
         """Training and early-stopping rows: the first fifth of each class stops training."""

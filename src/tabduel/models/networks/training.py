@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.base import Deadline
-from tabduel.models.networks.base import Network, Settings
+from tabduel.models.networks.base import Network, Settings, prediction_loss
 
 
 class Batch(NamedTuple):
@@ -37,6 +37,7 @@ def batch_edges(rows: int, size: int) -> list[int]:
 def infer(network: nn.Module, numeric: Tensor, codes: Tensor, classify: bool, size: int) -> Tensor:
     """Probabilities or values, averaged over members: rows × outputs."""
     network.eval()
+    size = min(size, getattr(network, "rows_per_pass", size))
     parts = []
     for chunk in zip(numeric.split(size), codes.split(size), strict=True):
         output = network(*chunk)
@@ -45,12 +46,29 @@ def infer(network: nn.Module, numeric: Tensor, codes: Tensor, classify: bool, si
     return torch.cat(parts)
 
 
-def held_out_loss(network: nn.Module, stop: Batch, size: int) -> float:
+def held_out_loss(
+    network: nn.Module,
+    stop: Batch,
+    size: int,
+    criterion: Callable[[Tensor, Tensor], float] = prediction_loss,
+) -> float:
     classify = not stop.target.is_floating_point()
-    predicted = infer(network, stop.numeric, stop.codes, classify, size)
-    if classify:
-        return -predicted.gather(1, stop.target[:, None]).clamp_min(1e-15).log().mean().item()
-    return (predicted - stop.target).square().mean().item()
+    return criterion(infer(network, stop.numeric, stop.codes, classify, size), stop.target)
+
+
+def backpropagate(network: Network, batch: Batch) -> Tensor:
+    """Add the gradient of the batch's loss to the parameters', and return that loss."""
+    rows = len(batch.target)
+    if rows <= network.rows_per_pass:
+        loss = network.loss(*batch)
+        loss.backward()
+        return loss.detach()
+    total = torch.zeros(())
+    for part in map(Batch, *(each.split(network.rows_per_pass) for each in batch)):
+        loss = network.loss(*part) * (len(part.target) / rows)
+        loss.backward()
+        total = total + loss.detach()
+    return total
 
 
 def train_network(
@@ -60,6 +78,8 @@ def train_network(
 
     Returns each epoch's loss on `stop`, or on the training rows without one.
     """
+    settings = settings.for_columns(data.numeric.shape[1] + data.codes.shape[1])
+    network.see_target(data.target)
     rows = len(data.target)
     edges = batch_edges(rows, settings.rows_per_batch(rows))
     parameters = list(network.parameters())
@@ -72,14 +92,13 @@ def train_network(
         shuffled = [part[order] for part in data]
         total, seen = torch.zeros(()), 0
         for start, end in pairwise(edges):
-            loss = network.loss(*(part[start:end] for part in shuffled))
             optimiser.zero_grad()
-            loss.backward()
+            loss = backpropagate(network, Batch(*(part[start:end] for part in shuffled)))
             if settings.gradient_norm:
                 nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
             optimiser.step()
             schedule.after_step()
-            total, seen = total + loss.detach() * (end - start), end
+            total, seen = total + loss * (end - start), end
             if end < rows and deadline.passed():
                 break
         return total.item() / seen
@@ -93,7 +112,9 @@ def train_network(
         schedule.after_epoch(loss)
         candidate = schedule.candidate(network)
         if stop is not None:
-            loss = held_out_loss(candidate, stop, settings.rows_per_prediction())
+            loss = held_out_loss(
+                candidate, stop, settings.rows_per_prediction(), settings.criterion
+            )
             gained = loss < to_beat
             to_beat, stale = (
                 (loss * (1 - settings.tolerance), 0) if gained else (to_beat, stale + 1)
@@ -101,7 +122,7 @@ def train_network(
         losses.append(loss)
         if not math.isfinite(loss):
             break
-        if stop is None or loss < best_loss:
+        if stop is None or loss < best_loss or (settings.latest_on_ties and loss == best_loss):
             best_loss, best_weights = loss, copy.deepcopy(candidate.state_dict())
     if best_weights is None:
         raise FloatingPointError("training diverged in its first epoch; lower the learning rate")
