@@ -19,7 +19,7 @@ _EXPORTS = {
     f"{network}{kind}": module
     for network, module in _NETWORKS.items()
     for kind in ("Classifier", "Regressor")
-}
+} | {"TabNetPretrainer": "tabnet"}
 __all__ = list(_EXPORTS)
 
 

@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -20,9 +20,10 @@ class Rows:
 
     inputs: Inputs
     target: np.ndarray
+    unlabelled: Inputs | None = None  # further rows, for a learner that can pretrain
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.inputs.take(rows), self.target[rows])
+        return replace(self, inputs=self.inputs.take(rows), target=self.target[rows])
 
     def hold_out(self, held: np.ndarray) -> tuple[Self, Self]:
         """The other rows, and the rows at positions `held`."""

@@ -1,7 +1,7 @@
 """A fitted model, whole: from typed columns to predictions on the target's own scale."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,10 +33,10 @@ class TargetCoder:
     def encode(self, rows: Rows) -> Rows:
         if not self.classes:
             scaled = scaling.apply(rows.target[:, None], self.fitted, self.scale)
-            return Rows(rows.inputs, scaled[:, 0])
+            return replace(rows, target=scaled[:, 0])
         known = np.isin(rows.target, self.fitted)
         rows = rows if known.all() else rows.take(np.flatnonzero(known))
-        return Rows(rows.inputs, np.searchsorted(self.fitted, rows.target))
+        return replace(rows, target=np.searchsorted(self.fitted, rows.target))
 
     def decode(self, predicted: np.ndarray) -> np.ndarray:
         predicted = np.asarray(predicted, np.float64)

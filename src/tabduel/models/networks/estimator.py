@@ -33,6 +33,7 @@ class Estimator(BaseEstimator):
     random_state: int | np.random.RandomState | None = None
 
     encoding: ClassVar[Encoding] = GAUSSIAN
+    learner_type: ClassVar[type[NetworkLearner]] = NetworkLearner
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -58,15 +59,17 @@ class Estimator(BaseEstimator):
             if issubclass(base, Settings) and not issubclass(base, Estimator)
         )
         params = {field.name: getattr(self, field.name) for field in fields(settings)}
-        return NetworkLearner(settings, params, classes, seed)
+        return self.learner_type(settings, params, classes, seed)
+
+    def _encoder(self, frame: pd.DataFrame) -> Encoder:
+        return Encoder.fit(frame, {name: _role(frame[name]) for name in frame}, self.encoding)
 
     def _fit(self, frame: pd.DataFrame, target: np.ndarray, classes: int) -> Self:
         check_consistent_length(frame, target)
         if len(frame) < 2:
             raise ValueError("A network cannot learn from 1 sample.")
         random = check_random_state(self.random_state)
-        roles = {name: _role(frame[name]) for name in frame}
-        self.encoder_ = Encoder.fit(frame, roles, self.encoding)
+        self.encoder_ = self._encoder(frame)
         # Shuffled, because the first rows are the ones that stop training.
         rows = Rows(self.encoder_.transform(frame), target).take(random.permutation(len(frame)))
         self.learner_ = self._learner(classes, int(random.randint(2**31 - 1)))

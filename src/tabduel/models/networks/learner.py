@@ -54,7 +54,13 @@ class NetworkLearner(Learner):
             self.network = self.settings.build(self.shape)
             with torch.no_grad():
                 self.network.initialise(data.numeric, data.codes)
-            self.losses = train_network(self.network, self.settings, data, watched, deadline)
+            self.losses = self._train(train, data, watched, deadline)
+
+    def _train(
+        self, train: Rows, data: Batch, stop: Batch | None, deadline: Deadline
+    ) -> list[float]:
+        """Train the new network on `data`, which is `train` as tensors."""
+        return train_network(self.network, self.settings, data, stop, deadline)
 
     def _batch(self, rows: Rows) -> Batch:
         if self.classes:
