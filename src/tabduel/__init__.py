@@ -1,1 +1,43 @@
-"""tabduel."""
+"""Trees or neural networks for your table? A verdict, the evidence and a model to use."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tabduel.errors import InputError, TabduelError
+
+if TYPE_CHECKING:
+    from tabduel.commands.compare import compare
+    from tabduel.commands.models import list_models
+    from tabduel.commands.predict import predict
+    from tabduel.commands.report import report
+    from tabduel.commands.run import Run, load
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "Run",
+    "TabduelError",
+    "compare",
+    "list_models",
+    "load",
+    "predict",
+    "report",
+]
+
+_COMMANDS = {
+    "Run": "run",
+    "compare": "compare",
+    "list_models": "models",
+    "load": "run",
+    "predict": "predict",
+    "report": "report",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a command when it is first used, so that `import tabduel` stays quick."""
+    if name == "models":
+        return importlib.import_module("tabduel.models")
+    if name not in _COMMANDS:
+        raise AttributeError(f"module 'tabduel' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tabduel.commands.{_COMMANDS[name]}"), name)

@@ -1,0 +1,78 @@
+"""Everything that `compare` has to say, worked out from the store."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
+
+from tabduel.analysis.curves import search_curve
+from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
+from tabduel.analysis.gap import DEFAULT_MARGIN
+from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
+from tabduel.analysis.metrics import Metric
+from tabduel.analysis.recipe import Recipe
+from tabduel.analysis.recommendation import Recommendation, recommend
+from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.analysis.verdict import FAMILIES, Verdict, decide
+from tabduel.errors import TabduelError
+from tabduel.store.store import Store
+from tabduel.tables.table import Task
+
+ALL = "all"  # the ensemble across families
+
+
+@dataclass(frozen=True)
+class Comparison:
+    task: Task  # without its features
+    metric: Metric
+    budget: dict[str, float | None]  # the latest command's seconds, trials and workers
+    sample: int | None  # the rows used, if the budget did not allow all
+    verdict: Verdict
+    recommendation: Recommendation
+    leaderboard: list[Entry]
+    ensembles: dict[str, Ensemble]
+    ensemble_metrics: dict[str, float | None]
+    recipe: Recipe
+    curves: pd.DataFrame
+    fits: pd.DataFrame
+    versions: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, store: Store) -> Self:
+        board = Scoreboard(store, store.task(features=False))
+        require_results(board)
+        margin = store.note("margin", DEFAULT_MARGIN)
+        pools = {ALL: board.models} | {family: board.models_of(family) for family in FAMILIES}
+        ensembles = {
+            name: ensemble_within_folds(board, pool) for name, pool in pools.items() if pool
+        }
+        verdict, entries = decide(board, margin), leaderboard(board)
+        curves = pd.concat([search_curve(board, model) for model in board.models])
+        return cls(
+            task=board.task,
+            metric=board.metric,
+            budget=store.note("budget"),
+            sample=store.note("sample"),
+            verdict=verdict,
+            recommendation=recommend(board, verdict, entries, ensembles[ALL], curves, margin),
+            leaderboard=entries,
+            ensembles=ensembles,
+            ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
+            recipe=Recipe.of(board),
+            curves=curves,
+            fits=board.fits,
+            versions=store.versions(),
+        )
+
+
+def require_results(board: Scoreboard) -> None:
+    if board.models:
+        return
+    failed = board.fits[board.fits.status == "failed"]
+    if len(failed):
+        model, note = failed.iloc[0][["model", "note"]]
+        raise TabduelError(
+            f"No model finished all its folds: {model} failed ({note}); mend that or choose other "
+            f"--models. {board.store.folder / 'trials.csv'} lists every cause."
+        )
+    raise TabduelError("No model has finished all its folds; run compare with a larger --time.")

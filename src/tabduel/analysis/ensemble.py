@@ -1,0 +1,89 @@
+"""Greedy ensembles (Caruana et al.) from stored predictions."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabduel.analysis.metrics import FLOOR, Metric, true_class_probability
+from tabduel.analysis.scoreboard import Candidate, Scoreboard
+
+ROUNDS = 20
+PER_MODEL = 5  # of a model's configurations, the best few are candidates
+MOST_ROWS = 20_000  # that weights are fitted on
+
+Weights = dict[Candidate, float]
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Chosen afresh within each fold, on its validation rows."""
+
+    score: float
+    weights: Weights  # the mean over folds
+    predictions: list[np.ndarray]  # per fold, for its test rows
+
+
+def _linear_part(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """All that the blending loss needs of a prediction, as one number per row that averages."""
+    return (
+        true_class_probability(target, predicted) if metric.classification else predicted - target
+    )
+
+
+def _blending_loss(metric: Metric) -> Callable[[np.ndarray], np.ndarray]:
+    """Log loss for every classification metric: accuracy and AUC are too coarse to fit weights."""
+    if metric.classification:
+        return lambda probability: -np.log(probability.clip(FLOOR))
+    return np.abs if metric.name == "mae" else np.square
+
+
+def greedy_weights(parts: np.ndarray, loss: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Add, with replacement, whichever row of `parts` helps most; keep the best blend seen."""
+    if parts.shape[1] > MOST_ROWS:
+        parts = parts[:, np.random.default_rng(0).choice(parts.shape[1], MOST_ROWS, replace=False)]
+    total, picks, losses = np.zeros(parts.shape[1]), [], []
+    for size in range(1, ROUNDS + 1):
+        trial = loss((total + parts) / size).mean(axis=1)
+        picks.append(int(trial.argmin()))
+        losses.append(trial.min())
+        total += parts[picks[-1]]
+    kept = picks[: int(np.argmin(losses)) + 1]
+    return np.bincount(kept, minlength=len(parts)) / len(kept)
+
+
+def _fit_weights(
+    board: Scoreboard, candidates: Sequence[Candidate], folds: Sequence[int], part: str
+) -> Weights:
+    targets = board.targets(part)
+
+    def pooled(candidate: Candidate) -> np.ndarray:
+        each = ((targets[f], getattr(board.predictions(candidate, f), part)) for f in folds)
+        return np.concatenate([_linear_part(board.metric, *pair) for pair in each])
+
+    parts = np.stack([pooled(candidate) for candidate in candidates])
+    weights = greedy_weights(parts, _blending_loss(board.metric))
+    return {each: float(w) for each, w in zip(candidates, weights, strict=True) if w}
+
+
+def shortlist(board: Scoreboard, models: Sequence[str], fold: int | None = None) -> list[Candidate]:
+    return [each for model in models for each in board.ranked([model], fold)[:PER_MODEL]]
+
+
+def ensemble_within_folds(board: Scoreboard, models: Sequence[str]) -> Ensemble:
+    mean_weights: Counter = Counter()
+    predictions = []
+    for fold in board.folds:
+        weights = _fit_weights(board, shortlist(board, models, fold), [fold], "validation")
+        mean_weights.update({each: w / len(board.folds) for each, w in weights.items()})
+        members = (w * board.predictions(each, fold).test for each, w in weights.items())
+        predictions.append(np.sum(list(members), axis=0))
+    scores = map(board.metric.score, board.targets("test"), predictions)
+    return Ensemble(float(np.mean(list(scores))), dict(mean_weights.most_common()), predictions)
+
+
+def final_weights(board: Scoreboard, candidates: Sequence[Candidate]) -> Weights:
+    """The weights to hand back, from all folds' held-out rows. No score is quoted from them."""
+    part = "validation" if board.task.split.fixed_test else "test"
+    return _fit_weights(board, candidates, board.folds, part)

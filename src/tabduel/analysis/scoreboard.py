@@ -1,0 +1,84 @@
+"""The configurations that compete on one view of one task, and how to choose among them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabduel.analysis.metrics import METRICS
+from tabduel.store.records import AS_IS, SCORED, Key, Predictions
+from tabduel.store.store import Store
+from tabduel.tables.table import Task
+
+
+class Candidate(NamedTuple):
+    model: str
+    config: int
+
+    def __str__(self) -> str:
+        return f"{self.model}#{self.config}"
+
+
+class Scoreboard:
+    """`validation`, `test` and the like have a row per candidate and a column per fold."""
+
+    def __init__(self, store: Store, task: Task, view: str = AS_IS) -> None:
+        self.store, self.task, self.view = store, task, view
+        self.metric = METRICS[store.study["metric"]]
+        self.folds = range(len(task.split.folds))
+        fits = store.fits()
+        self.fits = fits[(fits.task == task.name) & (fits.view == view)]
+        self.families: dict[str, str] = dict(zip(self.fits.model, self.fits.family, strict=True))
+        scored = self.fits[self.fits.status.isin(SCORED)]
+        # A configuration that lacks a fold does not compete.
+        scored = scored[
+            scored.groupby(["model", "config"]).fold.transform("size") == len(self.folds)
+        ]
+
+        def by_fold(column: str) -> pd.DataFrame:
+            wide = scored.pivot(index=["model", "config"], columns="fold", values=column)
+            return wide.reindex(columns=self.folds)
+
+        self.validation, self.test = by_fold("validation"), by_fold("test")
+        self.fit_seconds, self.predict_seconds = by_fold("fit_seconds"), by_fold("predict_seconds")
+        self.truncated = by_fold("status") == "truncated"
+        self.models: list[str] = list(scored.model.unique())
+
+    def models_of(self, family: str) -> list[str]:
+        return [model for model in self.models if self.families[model] == family]
+
+    def ranked(self, models: Iterable[str], fold: int | None = None) -> list[Candidate]:
+        """Best first, on one fold's validation rows. Ties go to the earlier configuration.
+
+        Without `fold` it ranks on all folds together, which must never lead to a quoted score.
+        """
+        scores = self.validation[self.validation.index.isin(list(models), level="model")]
+        loss = self.metric.loss(scores.mean(axis=1) if fold is None else scores[fold])
+        return [
+            Candidate(model, int(config)) for model, config in loss.sort_values(kind="stable").index
+        ]
+
+    def champions(self, models: Sequence[str]) -> list[Candidate]:
+        """Each fold's best candidate, chosen on that fold's validation rows alone."""
+        return [self.ranked(models, fold)[0] for fold in self.folds]
+
+    def at(self, table: pd.DataFrame, picks: Sequence[Candidate]) -> np.ndarray:
+        """One of the tables' values for each fold's pick."""
+        return np.array([table.at[tuple(pick), fold] for fold, pick in enumerate(picks)])
+
+    def key(self, candidate: Candidate, fold: int) -> Key:
+        return Key(self.task.name, self.view, *candidate, fold)
+
+    def keys(self, candidates: Iterable[Candidate]) -> set[Key]:
+        return {self.key(candidate, fold) for candidate in candidates for fold in self.folds}
+
+    def predictions(self, candidate: Candidate, fold: int) -> Predictions:
+        return self.store.predictions(self.key(candidate, fold))
+
+    def test_predictions(self, picks: Sequence[Candidate]) -> list[np.ndarray]:
+        return [self.predictions(pick, fold).test for fold, pick in enumerate(picks)]
+
+    def targets(self, part: str) -> list[np.ndarray]:
+        """Each fold's "validation" or "test" targets."""
+        return [self.task.table.target[getattr(fold, part)] for fold in self.task.split.folds]

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tabduel
+from tabduel.cli import STARTED, options, table_options
+from tabduel.cli.report import print_run
+
+
+def compare(
+    data: table_options.Data,
+    target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="The run folder. By default runs/TARGET.")
+    ] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="log_loss (default), accuracy, auc, brier; rmse (default), mae, r2.",
+        ),
+    ] = None,
+    margin: Annotated[
+        float, typer.Option(metavar="SHARE", help="A gap below this share of the loss is a tie.")
+    ] = 0.01,
+    time: options.Time = None,
+    trials: options.Trials = None,
+    models: options.Models = "default",
+    space: options.SpaceName = "compact",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    problem: table_options.Problem = None,
+    drop: table_options.Drop = None,
+    categorical: table_options.Categorical = None,
+) -> None:
+    """Find out whether trees or networks suit a table, and get a model for it.
+
+    The same command resumes an interrupted run, and a larger budget extends it.
+    """
+    run = tabduel.compare(
+        data,
+        target,
+        out=out,
+        metric=metric,
+        margin=margin,
+        time=time,
+        trials=trials,
+        models=models,
+        space=space,
+        seed=seed,
+        jobs=jobs,
+        started=STARTED,
+        problem=problem,
+        drop=table_options.names(drop),
+        categorical=table_options.names(categorical),
+    )
+    print_run(run)

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import tabduel
+from tabduel.cli import options
+
+
+def report(run: options.RunFolder) -> None:
+    """Rebuild a run's report, summary and table of trials from its stored fits."""
+    print_run(tabduel.report(run))
+
+
+def print_run(run: "tabduel.Run") -> None:
+    from rich.console import Console
+
+    from tabduel.reporting.terminal import print_comparison
+
+    here = Path.cwd()
+    folder = run.path.relative_to(here) if run.path.is_relative_to(here) else run.path
+    print_comparison(run.result, folder, Console(highlight=False))

@@ -1,0 +1,151 @@
+"""`compare`: from a table to a verdict, a report and a model."""
+
+import re
+import time as clock
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tabduel.analysis.gap import DEFAULT_MARGIN
+from tabduel.analysis.metrics import Metric, choose_metric
+from tabduel.commands.keeping import ModelKeeper
+from tabduel.commands.report import write_outputs
+from tabduel.commands.run import Run
+from tabduel.commands.searching import check_options, check_plugins, session
+from tabduel.errors import InputError
+from tabduel.models.base import Model
+from tabduel.models.registry import get_models, is_plugin
+from tabduel.reporting.progress import Leaders
+from tabduel.search.arm import Arm
+from tabduel.search.budget import Budget
+from tabduel.search.sample_size import affordable_rows
+from tabduel.store import snapshot
+from tabduel.store.folder import first_free
+from tabduel.store.records import AS_IS
+from tabduel.store.store import Store
+from tabduel.tables.prepare import Source, TableOptions, prepare_task
+from tabduel.tables.table import Table, Task
+
+
+def compare(
+    data: Source,
+    target: str,
+    *,
+    out: str | Path | None = None,
+    time: str | float | None = None,
+    trials: int | None = None,
+    models: str | Iterable[str] = "default",
+    metric: str | None = None,
+    margin: float = DEFAULT_MARGIN,
+    space: str = "compact",
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = True,
+    started: float | None = None,
+    **table_options: Any,
+) -> Run:
+    """Search every model on `data`, a DataFrame or a file, and return the finished run.
+
+    The keywords are the command line's options. `started` is the `time.time()` from which
+    `time` counts, by default now. Calling again resumes the run, and a larger budget extends it.
+    """
+    started = started or clock.time()
+    budget = Budget.parse(time, trials, jobs)
+    check_options(space, seed)
+    if not 0 <= margin < 1:
+        raise InputError(f"--margin {margin} is not a share of the loss; write 1% as 0.01.")
+    line_up, options, sample = get_models(models), TableOptions(**table_options), None
+
+    def choose_sample(table: Table) -> int | None:
+        nonlocal sample
+        sample = affordable_rows(table, line_up, space, budget)
+        return sample
+
+    task = prepare_task(data, target, options, seed=seed, max_rows=choose_sample)
+    judge = choose_metric(metric, bool(task.table.schema.classes))
+    _require_computable(judge, task)
+    study = {
+        "command": "compare",
+        "table": snapshot.table_digest(task.table),
+        "seed": seed,
+        "split": snapshot.digest(task.split.fixed_test, *_split_columns(options)),
+        "metric": judge.name,
+        "space": space,
+        "search": "random",
+    }
+    folder = Path(out) if out else first_free(Path("runs", _folder_name(task)), study)
+    with Store.start(folder, study) as store:
+        check_plugins(store, line_up)
+        task = _stored_task(store, task, sample)
+        store.set_note("budget", asdict(budget))
+        store.set_note("margin", margin)
+        _search(store, task, line_up, judge, budget, started, progress)
+        result = write_outputs(store)
+    return Run(folder, result, trust=[model.name for model in line_up if is_plugin(model.name)])
+
+
+def _split_columns(options: TableOptions) -> list[Any]:
+    return [getattr(options, name, None) for name in ("group", "order_by")]
+
+
+def _folder_name(task: Task) -> str:
+    return re.sub(r"\W+", "-", task.table.schema.target).strip("-").lower()[:60] or "run"
+
+
+def _require_computable(metric: Metric, task: Task) -> None:
+    table = task.table
+    for rows in (part for fold in task.split.folds for part in (fold.validation, fold.test)):
+        shape = (len(rows), len(table.schema.classes)) if metric.classification else len(rows)
+        if np.isnan(metric.score(table.target[rows], np.zeros(shape))):
+            raise InputError(
+                f"{metric.label} cannot be computed, because the target has only one value in "
+                "some fold; choose another --metric."
+            )
+
+
+def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
+    """A run keeps the name and the sample that it began with, whatever its later budgets."""
+    if not store.task_digests():
+        store.set_note("sample", sample)
+        store.add_task(task)
+        return task
+    stored = store.task()
+    if sample == store.note("sample"):
+        store.add_task(Task(stored.name, task.table, task.split))  # refused if the folds differ
+    return stored
+
+
+def _search(
+    store: Store,
+    task: Task,
+    models: Sequence[Model],
+    metric: Metric,
+    budget: Budget,
+    started: float,
+    progress: bool,
+) -> None:
+    digest, study, fits = store.task_digests()[task.name], store.study, store.fits()
+    arms = [
+        Arm(
+            task,
+            digest,
+            model,
+            model.space(study["space"]),
+            metric,
+            study["seed"],
+            save_models=True,
+        )
+        for model in models
+    ]
+    leaders = Leaders(metric, len(task.split.folds), fits[fits.view == AS_IS])
+    keeper = ModelKeeper(store, arms)
+    tested = sum(len(fold.test) for fold in task.split.folds)
+    for_report = 3.5 + 2e-6 * tested * len(models) * max(1, len(task.table.schema.classes))
+    with session(store, "compare", budget, started, progress) as current:
+        current.search(
+            arms, for_report + keeper.refit_reserve(current.clock), leaders, keeper.observe
+        )
+        keeper.finish(current, current.clock.end - for_report)

@@ -1,0 +1,66 @@
+"""Which fitted models a comparison keeps: any that might be handed back, then those that are."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tabduel.analysis.ensemble import shortlist
+from tabduel.analysis.recipe import NOTE, Recipe
+from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.commands.searching import Session
+from tabduel.search.arm import Arm
+from tabduel.search.clock import Clock
+from tabduel.search.history import History
+from tabduel.search.plans import ListPlan
+from tabduel.store.records import Fit
+from tabduel.store.store import Store
+
+PRUNE_AFTER_BYTES = 2**30
+REFIT_SHARE = 0.1  # of an extension's time
+
+
+class ModelKeeper:
+    def __init__(self, store: Store, arms: Sequence[Arm]) -> None:
+        self.store, self.arms = store, {arm.model.name: arm for arm in arms}
+        self.task = arms[0].task
+        self.new_bytes = 0
+        self.changed = store.note(NOTE) is None
+
+    def refit_reserve(self, clock: Clock) -> float:
+        """Seconds to set aside for refitting models that an earlier command pruned."""
+        board = Scoreboard(self.store, self.task)
+        pruned = board.keys(shortlist(board, board.models)) - self.store.with_models()
+        return REFIT_SHARE * (clock.end - time.time()) if pruned else 0
+
+    def observe(self, fits: Sequence[Fit]) -> None:
+        if fits and not self.changed:
+            self.changed = True
+            self.store.set_note(NOTE, None)
+        self.new_bytes += sum(len(fit.saved_model or b"") for fit in fits)
+        if self.new_bytes > PRUNE_AFTER_BYTES:  # a long search must not fill the disk
+            self.new_bytes = 0
+            board = Scoreboard(self.store, self.task)
+            beaten = set(board.ranked(board.models)) - set(shortlist(board, board.models))
+            self.store.drop_models(board.keys(beaten))
+
+    def finish(self, session: Session, end: float) -> None:
+        """Settle the recipe, refitting pruned members from their seeds, and prune the rest."""
+        if not self.changed:
+            return
+        board, saved = Scoreboard(self.store, self.task), self.store.with_models()
+
+        def obtainable(candidate: Candidate) -> bool:
+            repeatable = not board.truncated.loc[candidate].any() and candidate.model in self.arms
+            return repeatable or board.keys([candidate]) <= saved
+
+        recipe = Recipe.choose(board, obtainable)
+        if missing := sorted(board.keys(recipe.members) - saved):
+            arms = list(self.arms.values())
+            history = History(arms, board.fits)
+            jobs = (history.job(self.arms[key.model], key.config, key.fold) for key in missing)
+            plan = ListPlan((replace(job, end=end) for job in jobs), end)
+            session.run(plan, arms, lambda stored: stored / len(missing))
+            board = Scoreboard(self.store, self.task)
+            recipe = Recipe.from_saved_models(board)
+        self.store.set_note(NOTE, recipe.to_json())
+        self.store.drop_models(self.store.with_models() - board.keys(recipe.members))

@@ -1,0 +1,37 @@
+"""`models`: the line-up and each search space."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from tabduel.commands.searching import check_options
+from tabduel.models.base import Model
+from tabduel.models.registry import GROUPS, get_models
+
+
+def _row(model: Model, space_name: str) -> dict[str, Any]:
+    space = model.space(space_name)
+    search = {name: str(each) for name, each in space.search.items()}
+    for problem in ("classification", "regression"):
+        search |= {
+            f"{name} ({problem})": str(each) for name, each in getattr(space, problem).items()
+        }
+    # A network's learner spells out the defaults that its space leaves to it.
+    settings = {key: value for key, value in space.default.items() if key != "target"}
+    return {
+        "model": model.name,
+        "family": model.family,
+        "summary": model.summary,
+        "groups": [name for name, members in GROUPS.items() if model.name in members],
+        "space": space_name if space_name in model.spaces else "compact",
+        "default": model.learner(settings, 2, 0).params | space.default,
+        "fixed": space.fixed,
+        "search": search,
+    }
+
+
+def list_models(models: str | Iterable[str] = "all", space: str = "compact") -> pd.DataFrame:
+    """One row per model, with its default configuration and what its search varies."""
+    check_options(space, seed=0)
+    return pd.DataFrame([_row(model, space) for model in get_models(models)])

@@ -1,0 +1,118 @@
+"""Spend a budget on arms, with progress shown. Every command that fits models goes through here."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from rich.console import Console
+
+from tabduel.errors import InputError, unknown_name
+from tabduel.models.base import Model
+from tabduel.models.plugin import source_digest
+from tabduel.models.registry import is_plugin
+from tabduel.reporting.format import duration, listed
+from tabduel.reporting.progress import Leaders, Progress
+from tabduel.search.arm import Arm
+from tabduel.search.budget import Budget
+from tabduel.search.clock import Clock
+from tabduel.search.history import History
+from tabduel.search.plans import ListPlan, Plan, trial_jobs
+from tabduel.search.runner import Observer, run_plan
+from tabduel.search.time_plan import TimePlan
+from tabduel.search.workers import Workers
+from tabduel.store.records import SCORED, Fit
+from tabduel.store.store import Store
+
+SPACES = ("compact", "paper")
+
+
+@dataclass(frozen=True)
+class Session:
+    """One command's workers and clock."""
+
+    store: Store
+    budget: Budget
+    clock: Clock
+    workers: Workers
+    console: Console | None
+
+    def search(
+        self,
+        arms: Sequence[Arm],
+        reserve: float,
+        leaders: Leaders | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        """Run what is left of the search, ending `reserve` seconds before a time budget does."""
+        history, seconds = History(arms, self.store.fits()), self.budget.seconds or 0
+        if self.budget.trials:
+            jobs = list(trial_jobs(arms, history, self.budget.trials))
+            self.run(
+                ListPlan(jobs), arms, lambda stored: stored / (len(jobs) or 1), leaders, observer
+            )
+        elif not self.clock.was_spent:
+            plan = TimePlan(arms, history, self.clock.end - reserve, self.workers.size)
+            self.run(plan, arms, lambda _: self.clock.spent / seconds, leaders, observer)
+        elif untried := {a.model.name for a in arms} - {key.model for key in history.past}:
+            raise InputError(
+                f"This run has used its {duration(seconds)}, which leaves none for "
+                f"{listed(sorted(untried))}; give a larger --time."
+            )
+        elif self.console:
+            self.console.print(
+                f"This run has used its {duration(seconds)}; a larger --time extends it."
+            )
+
+    def run(
+        self,
+        plan: Plan,
+        arms: Sequence[Arm],
+        done: Callable[[int], float],
+        leaders: Leaders | None = None,
+        observer: Observer | None = None,
+    ) -> None:
+        with Progress(self.console, done, leaders) as progress:
+
+            def observe(fits: Sequence[Fit]) -> None:
+                self.clock.tick()
+                progress(fits)
+                if observer:
+                    observer(fits)
+
+            run_plan(plan, arms, self.store, self.workers, observe)
+
+
+@contextmanager
+def session(
+    store: Store, account: str, budget: Budget, started: float | None, progress: bool
+) -> Iterator[Session]:
+    """`account` names the budget that this command's time is charged to."""
+    clock = Clock(store, account, budget.seconds, started or time.time())
+    with Workers(budget.workers) as workers:
+        yield Session(store, budget, clock, workers, Console(stderr=True) if progress else None)
+    clock.finish()
+
+
+def check_options(space: str, seed: int) -> None:
+    if space not in SPACES:
+        raise unknown_name("space", space, SPACES)
+    if not 0 <= seed < 2**31:
+        raise InputError(
+            f"--seed {seed} is out of range; give a whole number from 0 to 2147483647."
+        )
+
+
+def check_plugins(store: Store, models: Sequence[Model]) -> None:
+    """Refuse to mix the results of a plug-in's old code with those of its new code."""
+    known = store.note("plugins", {})
+    fits = store.fits()
+    scored = set(fits.model[fits.status.isin(SCORED)])
+    current = {model.name: source_digest(model.name) for model in models if is_plugin(model.name)}
+    for name, digest in current.items():
+        if name in scored and known.get(name) != digest:
+            raise InputError(
+                f"The code of {name} has changed since {store.folder} used it, so that run was "
+                "left untouched; choose another --out."
+            )
+    store.set_note("plugins", known | current)

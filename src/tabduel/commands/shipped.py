@@ -1,0 +1,66 @@
+"""The model that a run hands back, loaded from its folder."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from tabduel.analysis.comparison import require_results
+from tabduel.analysis.ensemble import Weights
+from tabduel.analysis.recipe import Recipe
+from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.errors import InputError, unknown_name
+from tabduel.models.predictor import Predictor
+from tabduel.models.registry import get_model, is_plugin
+from tabduel.store.store import Store
+
+ROWS_PER_CHUNK = 50_000
+
+
+class ShippedModel:
+    """The run's ensemble, or one model's best configuration, averaged over the folds' fits."""
+
+    def __init__(self, store: Store, model: str | None = None, trust: Iterable[str] = ()) -> None:
+        if store.study["command"] != "compare":
+            raise InputError(f"{store.folder} keeps no models; predict needs a run of compare.")
+        self.board = Scoreboard(store, store.task(features=False))
+        require_results(self.board)
+        self.schema = self.board.task.table.schema
+        self.weights = self._choose(Recipe.of(self.board), model)
+        trusted = {trust} if isinstance(trust, str) else set(trust)
+        for name in {member.model for member in self.weights}:
+            if is_plugin(name) and name not in trusted:
+                raise InputError(
+                    f"This run's model includes the plug-in {name}, and loading it runs its code; "
+                    f"if you trust the run, add --trust {name}."
+                )
+
+    @staticmethod
+    def _choose(recipe: Recipe, model: str | None) -> Weights:
+        if not recipe.weights:
+            raise InputError("This run could save none of its models; trials.csv gives the cause.")
+        if model in (None, "ensemble"):
+            return recipe.weights
+        if model not in recipe.best:
+            raise unknown_name("saved model", model, ["ensemble", *recipe.best])
+        return {recipe.best[model]: 1.0}
+
+    def predictor(self, member: Candidate, fold: int) -> Predictor:
+        saved = self.board.store.saved_model(self.board.key(member, fold))
+        return Predictor.from_bytes(get_model(member.model), saved)
+
+    def _predictors(self) -> Iterator[tuple[float, Predictor]]:
+        """One at a time, so that memory holds only one."""
+        for member, weight in self.weights.items():
+            for fold in self.board.folds:
+                yield weight / len(self.board.folds), self.predictor(member, fold)
+
+    def predict(self, features: pd.DataFrame) -> np.ndarray:
+        """Probabilities, rows × classes, or values, for rows typed by `schema.features`."""
+        classes = len(self.schema.classes)
+        total = np.zeros((len(features), classes) if classes else len(features))
+        for weight, predictor in self._predictors():
+            for start in range(0, len(features), ROWS_PER_CHUNK):
+                rows = slice(start, start + ROWS_PER_CHUNK)
+                total[rows] += weight * predictor.predict(features.iloc[rows])
+        return total

@@ -1,0 +1,1 @@
+"""Views of a table: as it stands, or changed to test what a model relies on."""

@@ -1,0 +1,34 @@
+"""The page of a comparison."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from tabduel.analysis.comparison import Comparison
+from tabduel.analysis.metrics import metrics_for
+from tabduel.reporting import compare_charts, sentences
+from tabduel.reporting.page import render, setbacks
+
+
+def compare_page(result: Comparison, folder: Path) -> str:
+    table = result.task.table
+    shares: Counter = Counter()
+    for member, weight in result.recipe.weights.items():
+        shares[member.model] += weight
+    classes = table.schema.classes
+    counts = np.bincount(table.target, minlength=len(classes)).tolist() if classes else []
+    return render(
+        "compare.html",
+        result=result,
+        table=table,
+        split=result.task.split,
+        say=sentences,
+        charts=compare_charts,
+        other_metrics=[m for m in metrics_for(bool(classes)) if m is not result.metric],
+        shares=shares.most_common(),
+        class_counts=list(zip(classes, counts, strict=True)),
+        setbacks=setbacks(result.fits),
+        run_name=shlex.quote(folder.resolve().name),
+    )

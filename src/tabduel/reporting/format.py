@@ -1,0 +1,43 @@
+"""Numbers and lists as people read them."""
+
+import math
+from collections.abc import Iterable
+
+GAP = "–"  # stands for a figure that does not exist
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """At least `digits` significant digits, with a true minus sign and no exponent unless tiny."""
+    if value is None or math.isnan(value):
+        return GAP
+    if value == 0 or math.isinf(value) or abs(value) < 1e-6:
+        return f"{value:.2g}".replace("-", "−")
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    return f"{value:,.{decimals}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)}%"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return f"{number(1000 * seconds, 2)} ms"
+    if seconds < 120:
+        return f"{number(seconds, 2)} s"
+    minutes = seconds / 60
+    return f"{minutes:.3g} min" if minutes < 120 else f"{minutes / 60:,.1f} h"
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = list(names) or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: object) -> str:
+    """Users' text without control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

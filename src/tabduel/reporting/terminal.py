@@ -1,0 +1,69 @@
+"""The short version of a comparison. Users' text goes in as `Text`, so it is never markup."""
+
+import shlex
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tabduel.analysis.comparison import ALL, Comparison
+from tabduel.reporting import sentences
+from tabduel.reporting.format import duration, number, printable
+
+FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def score_table(*headers: str, names: int = 1) -> Table:
+    """A table whose first `names` columns hold words and the rest figures."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for position, header in enumerate(headers):
+        table.add_column(
+            plain(header), justify="left" if position < names else "right", overflow="fold"
+        )
+    return table
+
+
+def _leaderboard(result: Comparison) -> Table:
+    table = score_table(
+        "model", "family", "default", "tuned", "ensembled", "trials", "fit", names=2
+    )
+    for entry in result.leaderboard:
+        scores = map(number, (entry.default, entry.tuned, entry.ensembled))
+        family = plain(entry.family, FAMILY_STYLES.get(entry.family, "dim"))
+        table.add_row(
+            plain(entry.model), family, *scores, str(entry.trials), duration(entry.fit_seconds)
+        )
+    table.add_row("ensemble", "", "", "", number(result.ensembles[ALL].score), style="bold")
+    return table
+
+
+def print_comparison(result: Comparison, folder: Path, console: Console) -> None:
+    for finding in sorted(result.task.table.findings, key=lambda each: each.undermines):
+        if finding.undermines:
+            console.print(plain(f"Check first: {finding.message}", "bold red"))
+        else:
+            console.print(plain(finding.message, "dim"))
+        if finding.undermines and finding.option:
+            console.print(plain(f"  Run again with {finding.option}", "red"), soft_wrap=True)
+    style = FAMILY_STYLES.get(result.verdict.outcome, "")
+    console.print()
+    console.print(plain(sentences.headline(result), f"bold {style}"))
+    console.print(plain(sentences.evidence(result)))
+    console.print(plain(sentences.contest(result), "dim"))
+    for caveat in sentences.caveats(result):
+        console.print(plain(caveat, "yellow"))
+    console.print()
+    for title, sentence in sentences.recommendation(result).items():
+        console.print(plain(f"{title}: ", "bold") + plain(sentence))
+    better = "higher" if result.metric.higher_is_better else "lower"
+    console.print(f"\nTest {result.metric.label}, {better} is better:", style="dim")
+    console.print(_leaderboard(result))
+    console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
+    usage = f"tabduel predict {shlex.quote(str(folder))} NEW_ROWS --out predictions.csv"
+    console.print(plain(f"Predict: {usage}"), soft_wrap=True)

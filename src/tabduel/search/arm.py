@@ -1,0 +1,98 @@
+"""An arm is one model's search on one view of one task. A job is one fit of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabduel.analysis.metrics import Metric
+from tabduel.models.base import Model, Size
+from tabduel.models.derived import TEXT_COMPONENTS
+from tabduel.models.space import Params, Space
+from tabduel.probes.view import View
+from tabduel.search.sampling import random_params
+from tabduel.store.records import Fit, Key, Status
+from tabduel.store.snapshot import digest
+from tabduel.tables.schema import Role, Schema
+from tabduel.tables.table import Task
+
+ENCODED_WIDTH = {Role.DATETIME: 5, Role.TEXT: TEXT_COMPONENTS}
+
+
+def fit_size(rows: int, schema: Schema) -> Size:
+    classes = len(schema.classes)
+    columns = sum(ENCODED_WIDTH.get(role, 1) for role in schema.roles.values())
+    return Size(rows, columns, classes if classes > 2 else 1)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs for one fit, but for the task's rows."""
+
+    key: Key
+    identity: str
+    model: Model
+    space: Space
+    view: View
+    params: Params
+    metric: str
+    seed: int
+    save_model: bool
+    limit: float = math.inf  # seconds of fitting after which the learner should stop
+    end: float = math.inf  # the same as a moment, on the clock of `time.time`
+
+    def result(self, status: Status, note: str = "", **measured: Any) -> Fit:
+        about = (self.key, self.identity, self.model.family, self.params)
+        return Fit(*about, status, note, **measured)
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    task: Task
+    task_digest: str
+    model: Model
+    space: Space
+    metric: Metric
+    seed: int
+    view: View = field(default_factory=View)
+    save_models: bool = False
+    # Chooses the parameters of (configuration, fold) in place of random search.
+    sampler: Callable[[int, int], Params] | None = None
+    max_trials: float = math.inf
+
+    @property
+    def name(self) -> tuple[str, str, str]:
+        return self.task.name, self.view.name, self.model.name
+
+    @property
+    def folds(self) -> range:
+        return range(len(self.task.split.folds))
+
+    @property
+    def classify(self) -> bool:
+        return bool(self.task.table.schema.classes)
+
+    @property
+    def trials(self) -> float:
+        """How many configurations there are to try."""
+        return self.max_trials if self.sampler or self.space.dimensions(self.classify) else 1
+
+    def key(self, config: int, fold: int) -> Key:
+        return Key(*self.name, config, fold)
+
+    def params(self, config: int, fold: int) -> Params:
+        if self.sampler:
+            return self.sampler(config, fold)
+        params = random_params(self.space, self.classify, self.seed, self.model.name, config)
+        return params | self.space.for_users if self.save_models else params
+
+    def cost(self, params: Params) -> float:
+        """The model's own estimate of one fit's seconds."""
+        schema, rows = self.task.table.schema, len(self.task.split.folds[0].train)
+        return self.model.cost(params, fit_size(rows, schema))
+
+    def job(self, config: int, fold: int, params: Params) -> Job:
+        seed = int(digest(self.seed, self.model.name, config, fold), 16) % 2**31
+        identity = digest(self.task_digest, self.view.name, self.model.name, params, fold, seed)
+        what = (self.model, self.space, self.view, params, self.metric.name)
+        return Job(self.key(config, fold), identity, *what, seed, self.save_models)

@@ -1,0 +1,104 @@
+"""One fit, inside a worker: view, encode, train, predict, score."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import cachetools
+import numpy as np
+
+import tabduel
+from tabduel.analysis.metrics import METRICS
+from tabduel.models.base import Deadline, Rows
+from tabduel.models.encoding import Encoder
+from tabduel.models.predictor import Predictor
+from tabduel.probes.view import FoldData
+from tabduel.search.arm import Job
+from tabduel.store.records import Fit, Predictions, Status
+from tabduel.tables.table import Task
+
+CACHE_BYTES = 400 * 2**20
+LIBRARIES = ("numpy", "pandas", "sklearn", "torch", "xgboost", "lightgbm", "catboost")
+
+
+@dataclass(frozen=True)
+class Encoded:
+    encoder: Encoder
+    train: Rows
+    validation: Rows
+    test: Rows
+
+    @property
+    def nbytes(self) -> int:
+        parts = (self.train, self.validation, self.test)
+        return sum(part.inputs.numeric.nbytes + part.inputs.codes.nbytes for part in parts)
+
+
+_cache: cachetools.LRUCache = cachetools.LRUCache(CACHE_BYTES, lambda encoded: encoded.nbytes)
+
+
+@cachetools.cached(_cache, lambda task, job: (*job.key[:2], job.key.fold, job.space.encoding))
+def encode(task: Task, job: Job) -> Encoded:
+    """A fold's rows for a model. Every configuration with this encoding shares them."""
+    data = job.view.apply(FoldData.of(task, job.key.fold), job.key.fold)
+    encoder = Encoder.fit(data.train.features, data.roles, job.view.encoding(job.space.encoding))
+    parts = (data.train, data.validation, data.test)
+    return Encoded(encoder, *(Rows(encoder.transform(x), y) for x, y in parts))
+
+
+def run_fit(task: Task, job: Job, guard: Callable[[float], AbstractContextManager]) -> Fit:
+    """`guard(seconds)` surrounds the part that a time limit applies to."""
+    started = None
+    try:
+        rows, classes = encode(task, job), len(task.table.schema.classes)
+        predictor = Predictor.prepare(
+            job.model, job.params, rows.encoder, rows.train, classes, job.seed
+        )
+        started = time.monotonic()
+        deadline = Deadline(started + min(job.limit, job.end - time.time()))
+        with guard(job.limit):
+            stop = rows.validation if task.split.stop_on_validation else None
+            predictor.fit(rows.train, stop, deadline)
+        return _judge(job, predictor, rows, time.monotonic() - started, deadline.cut_short)
+    except Exception as error:
+        seconds = time.monotonic() - started if started else 0.0
+        return job.result(Status.FAILED, describe(error), fit_seconds=seconds)
+
+
+def describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"[:300]
+
+
+def _judge(job: Job, predictor: Predictor, rows: Encoded, seconds: float, truncated: bool) -> Fit:
+    started, parts = time.monotonic(), (rows.validation, rows.test)
+    precision = np.float32 if predictor.coder.classes else np.float64
+    predicted = [predictor.predict_encoded(part.inputs).astype(precision) for part in parts]
+    predict_seconds = time.monotonic() - started
+    metric = METRICS[job.metric]
+    scores = [metric.score(part.target, each) for part, each in zip(parts, predicted, strict=True)]
+    if not all(np.isfinite(each).all() for each in predicted):
+        raise FloatingPointError("some predictions are not finite")
+    if not all(map(math.isfinite, scores)):
+        raise ValueError(f"{metric.label} cannot be computed on this fold")
+
+    note, saved = f"stopped after {seconds:.1f} s at its time limit" if truncated else "", None
+    if job.save_model:
+        try:
+            saved = predictor.to_bytes()
+        except Exception as error:  # its scores still count
+            note = f"it could not be saved, so predict cannot use it ({describe(error)})"
+    versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+    return job.result(
+        Status.TRUNCATED if truncated else Status.OK,
+        note,
+        validation=scores[0],
+        test=scores[1],
+        fit_seconds=seconds,
+        predict_seconds=predict_seconds,
+        versions={"tabduel": tabduel.__version__, **versions},
+        predictions=Predictions(*predicted),
+        saved_model=saved,
+    )

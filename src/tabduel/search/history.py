@@ -1,0 +1,70 @@
+"""What a planner must know of the fits so far: which are done, and what they cost."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
+
+from tabduel.models.space import Params
+from tabduel.search.arm import Arm, Job
+from tabduel.store.records import Fit, Key, Status
+
+
+class Past(NamedTuple):
+    status: Status
+    params: str
+    seconds: float
+
+
+class History:
+    def __init__(self, arms: Sequence[Arm], fits: pd.DataFrame) -> None:
+        self.arms = {arm.name: arm for arm in arms}
+        self.past: dict[Key, Past] = {}
+        self.seconds: dict[Arm, float] = defaultdict(float)
+        # Measured and estimated seconds, summed per arm, per model and over everything.
+        self._pace: dict[object, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for row in fits.itertuples():
+            key = Key(row.task, row.view, row.model, row.config, row.fold)
+            if key[:3] in self.arms:
+                self._add(key, Past(row.status, row.params, row.fit_seconds + row.predict_seconds))
+
+    def record(self, fit: Fit) -> None:
+        seconds = fit.fit_seconds + fit.predict_seconds
+        self._add(fit.key, Past(fit.status, json.dumps(fit.params), seconds))
+
+    def _add(self, key: Key, past: Past) -> None:
+        arm = self.arms[key[:3]]
+        self.past[key] = past
+        self.seconds[arm] += past.seconds
+        if past.status in (Status.OK, Status.TRUNCATED):
+            estimate = arm.cost(json.loads(past.params))
+            measured = past.seconds if past.status == Status.OK else max(past.seconds, estimate)
+            for scope in (arm, arm.model.name, None):
+                self._pace[scope][0] += measured
+                self._pace[scope][1] += estimate
+
+    def estimate(self, job: Job) -> float:
+        """A fit's likely seconds: its model's estimate, rescaled by the most similar fits."""
+        arm = self.arms[job.key[:3]]
+        paces = (self._pace[scope] for scope in (arm, arm.model.name, None))
+        pace = next((measured / estimated for measured, estimated in paces if estimated), 1.0)
+        past = self.past.get(job.key)
+        cut_at = past.seconds if past and past.status != Status.OK else 0
+        return max(pace * arm.cost(job.params), 1.5 * cut_at)
+
+    def job(self, arm: Arm, config: int, fold: int) -> Job:
+        """A stored fit keeps its parameters, even if the model's space has changed since."""
+        past = self.past.get(arm.key(config, fold))
+        params: Params = json.loads(past.params) if past else arm.params(config, fold)
+        return arm.job(config, fold, params)
+
+    def unfinished(self, arm: Arm, config: int) -> list[Job]:
+        """The folds of a configuration that are not ok."""
+        statuses = (self.past.get(arm.key(config, fold)) for fold in arm.folds)
+        return [
+            self.job(arm, config, fold)
+            for fold, past in enumerate(statuses)
+            if not past or past.status != Status.OK
+        ]

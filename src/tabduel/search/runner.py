@@ -1,0 +1,38 @@
+"""The one loop that runs a plan: keep the workers busy, and store each fit as it ends."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from tabduel.search.arm import Arm, Job
+from tabduel.search.plans import Plan
+from tabduel.search.workers import Workers
+from tabduel.store.records import Fit
+from tabduel.store.store import Store
+
+GRACE = 1.0  # seconds past a plan's end for truncated fits to hand in their results
+TICK = 0.5
+
+Observer = Callable[[Sequence[Fit]], None]  # called with the newly stored fits, every tick or so
+
+
+def run_plan(
+    plan: Plan, arms: Sequence[Arm], store: Store, workers: Workers, observer: Observer
+) -> None:
+    tasks = {arm.task.name: arm.task for arm in arms}
+    ended: list[Fit] = []
+    while True:
+        for fit in ended:
+            plan.finished(fit)
+        # New jobs go out before results are written, so that no worker waits for the disk.
+        while len(workers.running) < workers.size and (step := plan.next()):
+            if isinstance(step, Job):
+                workers.submit(step, tasks[step.key.task])
+            else:
+                plan.finished(step)
+                ended.append(step)
+        observer([fit for fit in ended if store.add_fit(fit)])
+        if not workers.running:
+            return
+        ended = workers.collect(TICK)
+        if time.time() > plan.end + GRACE:
+            ended += workers.abandon()

@@ -1,0 +1,154 @@
+"""Which fit comes next under a time budget."""
+
+import math
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tabduel.search.arm import Arm, Job
+from tabduel.search.history import History
+from tabduel.store.records import SCORED, Fit, Status
+
+BASELINE_SHARE = 0.1  # of a family's compute
+MOST_TRIALS = 400  # per model under a time budget, as in Grinsztajn et al.
+MOST_BASELINE_TRIALS = 8
+MOST_SETBACKS = 3  # skipped or failed configurations in a row, before a model is left alone
+
+
+@dataclass
+class _Search:
+    """Where one arm stands."""
+
+    arm: Arm
+    config: int = -1
+    jobs: Sequence[Job] = ()  # the unfinished folds of `config`; empty once the arm is left alone
+    setbacks: int = 0
+    out_of_time: bool = False
+
+
+class TimePlan:
+    """Gives each family equal compute, and within a family each model its default, then equal time.
+
+    No score steers it: one fold's validation rows are another's test rows.
+    """
+
+    def __init__(self, arms: Sequence[Arm], history: History, end: float, workers: int) -> None:
+        self.history, self.end, self.workers = history, end, workers
+        self.searches = {arm.name: _Search(arm) for arm in arms}
+        self.queue: deque[Job | Fit] = deque()
+        self.promised: dict[tuple, float] = {}  # estimated seconds of queued and running fits
+        self.started = {
+            history.arms[key[:3]].model.family
+            for key, past in history.past.items()
+            if past.status in SCORED
+        }
+        for search in self.searches.values():
+            self._advance(search)
+
+    def next(self) -> Job | Fit | None:
+        while not self.queue and (search := self._neediest()):
+            self._queue_configuration(search)
+        if not self.queue:
+            return None
+        job = self.queue.popleft()
+        if isinstance(job, Fit):
+            return job
+        left = self.end - time.time()
+        if left <= 0:
+            return job.result(Status.SKIPPED, "the time budget ran out before it could start")
+        # Leave time for the folds that wait behind this one.
+        waves = 1 + len(self.queue) // self.workers
+        return replace(job, end=time.time() + 0.95 * left / waves)
+
+    def finished(self, fit: Fit) -> None:
+        self.promised.pop(fit.key, None)
+        self.history.record(fit)
+        search = self.searches[fit.key[:3]]
+        if fit.status == Status.OK:
+            search.setbacks = 0
+        elif fit.status == Status.FAILED:
+            self._abandon_other_folds(fit)
+            search.setbacks += 1
+            if search.setbacks >= MOST_SETBACKS:
+                search.jobs = ()
+
+    def _abandon_other_folds(self, failed: Fit) -> None:
+        """A configuration that lacks a fold does not compete, so its other folds would be waste."""
+        note = "another fold of this configuration failed"
+        self.queue = deque(
+            job.result(Status.SKIPPED, note)
+            if isinstance(job, Job) and job.key[:4] == failed.key[:4]
+            else job
+            for job in self.queue
+        )
+
+    def _advance(self, search: _Search) -> None:
+        baseline = search.arm.model.family == "baseline"
+        trials = min(search.arm.trials, MOST_BASELINE_TRIALS if baseline else MOST_TRIALS)
+        search.jobs = ()
+        while not search.jobs and search.config + 1 < trials:
+            search.config += 1
+            search.jobs = self.history.unfinished(search.arm, search.config)
+
+    def _used(self) -> tuple[dict[tuple, float], dict[str, float]]:
+        """Seconds spent or promised, per arm and per family."""
+        by_arm = {name: self.history.seconds[each.arm] for name, each in self.searches.items()}
+        for key, seconds in self.promised.items():
+            by_arm[key[:3]] += seconds
+        by_family: dict[str, float] = defaultdict(float)
+        for name, seconds in by_arm.items():
+            by_family[self.searches[name].arm.model.family] += seconds
+        return by_arm, by_family
+
+    def _neediest(self) -> _Search | None:
+        by_arm, by_family = self._used()
+
+        def priority(search: _Search) -> tuple:
+            family = search.arm.model.family
+            after = by_arm[search.arm.name] + self._need(search.jobs)
+            return by_family[family] / _weight(family), search.config > 0, after
+
+        return min(
+            (each for each in self.searches.values() if each.jobs), key=priority, default=None
+        )
+
+    def _need(self, jobs: Sequence[Job]) -> float:
+        return sum(self.history.estimate(job) for job in jobs)
+
+    def _allowance(self, family: str) -> float:
+        """The worker seconds that a family may still use."""
+        _, used = self._used()
+        # A family that has run out of time keeps its share, so that the other gains nothing by it.
+        sharing = {
+            each.arm.model.family
+            for each in self.searches.values()
+            if each.jobs or each.out_of_time
+        }
+        still_running = sum(self.promised.values()) / 2  # on average they are half done
+        free = (self.end - time.time()) * self.workers - still_running
+        pool = free + sum(used[each] for each in sharing)
+        return min(free, pool * _weight(family) / sum(map(_weight, sharing)) - used[family])
+
+    def _queue_configuration(self, search: _Search) -> None:
+        jobs, family, default = search.jobs, search.arm.model.family, search.config == 0
+        need, allowance = self._need(jobs), self._allowance(family)
+        waves = math.ceil(len(jobs) / self.workers)
+        in_time = need <= allowance and need / len(jobs) * waves <= self.end - time.time()
+        self._advance(search)
+        if in_time or (family not in self.started and allowance > 0):  # each family gets one try
+            self.started.add(family)
+            self.promised |= {job.key: min(need, allowance) / len(jobs) for job in jobs}
+            self.queue += [replace(job, limit=allowance / len(jobs)) for job in jobs]
+            return
+        note = f"its folds need about {need:.1f} s of worker time, more than its family had left"
+        self.queue += [job.result(Status.SKIPPED, note) for job in jobs]
+        search.setbacks += 1
+        search.out_of_time = True
+        never_ran = default and not self.history.seconds[search.arm]
+        if never_ran or search.setbacks >= MOST_SETBACKS:
+            search.jobs = ()
+
+
+def _weight(family: str) -> float:
+    return BASELINE_SHARE if family == "baseline" else 1

@@ -1,0 +1,73 @@
+"""A task as bytes and back, and the hashes that tell one task from another."""
+
+import hashlib
+import io
+import json
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabduel.tables.schema import Schema
+from tabduel.tables.table import Finding, Fold, Split, Table, Task
+
+PARTS = ("train", "validation", "test")
+
+
+def digest(*parts: Any) -> str:
+    """A hash of arrays and JSON values that is the same in every process."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        is_array = isinstance(part, np.ndarray)
+        data = part.tobytes() if is_array else json.dumps(part, sort_keys=True).encode()
+        hasher.update(hashlib.sha256(data).digest())
+    return hasher.hexdigest()[:24]
+
+
+def table_digest(table: Table) -> str:
+    schema = table.schema
+    cells = pd.util.hash_pandas_object(table.features, index=False).to_numpy()
+    target = table.target.astype(np.float64)
+    return digest(cells, target, list(schema.roles.items()), schema.target, schema.classes)
+
+
+def task_digest(task: Task) -> str:
+    rows = [getattr(fold, part).astype(np.int64) for fold in task.split.folds for part in PARTS]
+    return digest(table_digest(task.table), *rows, task.split.stop_on_validation)
+
+
+def pack_arrays(**arrays: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_arrays(packed: bytes) -> dict[str, np.ndarray]:
+    return dict(np.load(io.BytesIO(packed), allow_pickle=False))
+
+
+def pack_task(task: Task) -> tuple[str, bytes]:
+    """All of a task but its features: a JSON description, and arrays."""
+    table, split = task.table, task.split
+    plain = [field.name for field in fields(split) if field.name not in ("folds", "units")]
+    description = {
+        "schema": table.schema.to_json(),
+        "findings": [asdict(finding) for finding in table.findings],
+        "split": {name: getattr(split, name) for name in plain},
+        "folds": len(split.folds),
+    }
+    rows = {
+        f"{part}{number}": getattr(fold, part).astype(np.int32)
+        for number, fold in enumerate(split.folds)
+        for part in PARTS
+    }
+    return json.dumps(description), pack_arrays(target=table.target, units=split.units, **rows)
+
+
+def unpack_task(name: str, description: str, packed: bytes, features: pd.DataFrame) -> Task:
+    saved, arrays = json.loads(description), unpack_arrays(packed)
+    findings = tuple(Finding(**each) for each in saved["findings"])
+    table = Table(features, arrays["target"], Schema.from_json(saved["schema"]), findings)
+    folds = (Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in range(saved["folds"]))
+    return Task(name, table, Split(tuple(folds), arrays["units"], **saved["split"]))
