@@ -7,15 +7,9 @@ from torch import nn
 from tabduel.models.networks.base import Shape
 from tabduel.models.networks.ft_transformer import MODEL, Attention, FTTransformerSettings
 from tabduel.models.networks.learner import settings_of
-from tabduel.models.networks.training import Batch, backpropagate, seeded
+from tabduel.models.networks.training import Batch, backpropagate
 
 SHAPE = Shape(3, (4,), tuple("abcd"), 2)
-
-
-@pytest.fixture(autouse=True)
-def _seed():
-    with seeded(0):
-        yield
 
 
 def test_attention_equals_torchs():

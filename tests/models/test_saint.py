@@ -11,15 +11,8 @@ from tabduel.models.networks.base import Shape
 from tabduel.models.networks.learner import settings_of
 from tabduel.models.networks.saint import MODEL, SAINTSettings
 from tabduel.models.networks.saint_layers import Attention, FeedForward
-from tabduel.models.networks.training import seeded
 
 PAPER = MODEL.space("paper")
-
-
-@pytest.fixture(autouse=True)
-def _seed():
-    with seeded(0):
-        yield
 
 
 def test_attention_to_a_context_equals_masked_attention():

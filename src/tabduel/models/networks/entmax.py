@@ -1,0 +1,58 @@
+"""entmax-1.5 (Peters, Niculae and Martins): a softmax that reaches exactly zero."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+NEWTON_STEPS = 30  # at most; about five are needed
+
+
+class _Entmax(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, z: Tensor) -> Tensor:
+        # √p = max(z/2 − τ, 0) has norm 1. That norm is convex and falling in τ, so Newton's method
+        # climbs to τ from any lower bound, and costs far less than a sort.
+        root = z - z.amax(dim=-1, keepdim=True)
+        root.sub_((root.mean(dim=-1, keepdim=True) - 2 * z.shape[-1] ** -0.5).clamp_(min=-2))
+        root.mul_(0.5).relu_()
+        for _ in range(NEWTON_STEPS):
+            norm = torch.linalg.vector_norm(root, dim=-1, keepdim=True)
+            if norm.max() < 1 + 16 * torch.finfo(z.dtype).eps:
+                break
+            step = (norm - 1) * norm / root.sum(dim=-1, keepdim=True)
+            root.sub_(step.relu_()).relu_()
+        ctx.save_for_backward(root)
+        return root.square()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        (root,) = ctx.saved_tensors
+        weighted = root * gradient
+        mean = weighted.sum(dim=-1, keepdim=True) / root.sum(dim=-1, keepdim=True)
+        return weighted.addcmul_(root, mean, value=-1)
+
+
+class _Entmoid(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, t: Tensor) -> Tensor:
+        t = t.clamp(-2, 2)
+        root = torch.addcmul(t.new_tensor(8), t, t, value=-1).sqrt_()
+        ctx.save_for_backward(root)
+        return t.mul_(root).mul_(1 / 8).add_(0.5)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        # With r = √(8 − t²) the slope is r/4 − 1/r, which vanishes where t is clipped.
+        (root,) = ctx.saved_tensors
+        return root.reciprocal().neg_().add_(root, alpha=0.25).mul_(gradient)
+
+
+def entmax(z: Tensor) -> Tensor:
+    """max(z/2 − τ, 0)² along the last axis, with τ making the sum 1."""
+    return _Entmax.apply(z)
+
+
+def entmoid(t: Tensor) -> Tensor:
+    """The first entry of entmax(t, 0): ½ + t·√(8 − t²)/8, with t clipped to ±2."""
+    return _Entmoid.apply(t)
