@@ -42,11 +42,13 @@ class CategoryEmbeddings(nn.Module):
 
     offsets: Tensor
 
-    def __init__(self, cardinalities: tuple[int, ...], width: int) -> None:
+    def __init__(self, cardinalities: tuple[int, ...], width: int, normal: bool = False) -> None:
         super().__init__()
         offsets = torch.tensor([0, *accumulate(cardinalities)][:-1], dtype=torch.int64)
         self.register_buffer("offsets", offsets, persistent=False)
         self.weight = uniform(sum(cardinalities), width, fan=width)
+        if normal:
+            nn.init.normal_(self.weight)
         self.weight.data[offsets + UNKNOWN] = 0
 
     def forward(self, codes: Tensor) -> Tensor:

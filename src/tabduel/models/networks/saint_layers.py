@@ -15,9 +15,7 @@ class Tokens(nn.Module):
     def __init__(self, shape: Shape, hidden: int, width: int) -> None:
         super().__init__()
         self.cls = nn.Parameter(torch.randn(1, 1, width))
-        self.categories = CategoryEmbeddings(shape.cardinalities, width)
-        levels = self.categories.weight.data
-        levels.copy_(torch.randn_like(levels) * (levels != 0))  # unknown levels stay at zero
+        self.categories = CategoryEmbeddings(shape.cardinalities, width, normal=True)
         self.hidden_weight = uniform(shape.numeric, 1, hidden, fan=1)
         self.hidden_bias = uniform(shape.numeric, 1, hidden, fan=1)
         self.output_weight = uniform(shape.numeric, hidden, width, fan=hidden)
