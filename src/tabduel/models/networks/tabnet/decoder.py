@@ -23,7 +23,8 @@ class Decoder(nn.Module):
         self.weight = glorot(design.n_steps * width, outputs)
 
     def forward(self, decisions: list[Tensor]) -> Tensor:
-        steps = [self.transformers(decision, step) for step, decision in enumerate(decisions)]
+        with self.transformers.in_turn() as transform:
+            steps = [transform(decision) for decision in decisions]
         return linear(self.weight, torch.cat(steps, dim=1))
 
 

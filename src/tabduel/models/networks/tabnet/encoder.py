@@ -1,7 +1,10 @@
 """TabNet's encoder. A mask has one entry per table column, however many inputs that gives."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from itertools import islice
 from typing import NamedTuple
 
 import torch
@@ -10,7 +13,7 @@ from torch.nn import functional
 
 from tabduel.models.networks.base import Shape
 from tabduel.models.networks.layers import FlatInput
-from tabduel.models.networks.tabnet.ghost import GhostNorm, glorot, linear, to_ghosts
+from tabduel.models.networks.tabnet.ghost import GhostNorms, glorot, linear, to_ghosts
 from tabduel.models.networks.tabnet.sparsemax import sparsemax
 
 
@@ -22,8 +25,8 @@ class Architecture:
     n_a: int = 16  # width of what a step passes to the next step's attention
     n_steps: int = 3
     gamma: float = 1.5  # the higher, the more freely later steps reuse a column
-    n_shared: int = 2  # GLU layers whose weights every step shares
-    n_independent: int = 2  # GLU layers of each step's own
+    n_shared: int = 1  # GLU layers whose weights every step shares
+    n_independent: int = 1  # GLU layers of each step's own
     cat_emb_dim: int = 2  # per categorical column
 
 
@@ -36,8 +39,8 @@ class Design(Architecture):
     momentum: float = 0.3  # the newest batch's share of the running statistics: 1 − the paper's
     epsilon: float = 1e-3  # added to each variance
 
-    def norm(self, width: int) -> GhostNorm:
-        return GhostNorm(width, self.momentum, self.epsilon)
+    def norms(self, count: int, width: int) -> GhostNorms:
+        return GhostNorms(count, width, self.momentum, self.epsilon)
 
 
 class FeatureTransformers(nn.Module):
@@ -46,31 +49,25 @@ class FeatureTransformers(nn.Module):
     def __init__(self, design: Design, count: int, fan_in: int, width: int) -> None:
         super().__init__()
         fans = [fan_in] + [width] * (design.n_shared + design.n_independent - 1)
+        shared, own = fans[: design.n_shared], fans[design.n_shared :]
+        self.shared = nn.ParameterList(glorot(fan, 2 * width) for fan in shared)
+        self.own = nn.ParameterList(glorot(fan, 2 * width) for fan in own * count)
+        self.norms = design.norms(count * len(fans), 2 * width)
+        self.own_per_stack = len(own)
 
-        def weights(fans: list[int]) -> nn.ParameterList:
-            return nn.ParameterList(glorot(fan, 2 * width) for fan in fans)
+    @contextmanager
+    def in_turn(self) -> Iterator[Callable[[Tensor], Tensor]]:
+        """A function that applies the next stack at each call. Use every stack, on one batch."""
+        shared, own = list(self.shared), iter(self.own)
+        with self.norms.in_turn() as norm:
 
-        self.shared = weights(fans[: design.n_shared])
-        self.own = nn.ModuleList(weights(fans[design.n_shared :]) for _ in range(count))
-        self.norms = nn.ModuleList(
-            nn.ModuleList(design.norm(2 * width) for _ in fans) for _ in range(count)
-        )
+            def transform(x: Tensor) -> Tensor:
+                for depth, weight in enumerate([*shared, *islice(own, self.own_per_stack)]):
+                    gated = functional.glu(norm(linear(weight, x)), dim=1)
+                    x = gated.add_(x).mul_(math.sqrt(0.5)) if depth else gated
+                return x
 
-    def forward(self, x: Tensor, stack: int) -> Tensor:
-        weights = [*self.shared.parameters(), *self.own[stack].parameters()]
-        for depth, norm in enumerate(self.norms[stack].children()):
-            gated = functional.glu(norm(linear(weights[depth], x)), dim=1)
-            x = gated.add_(x).mul_(math.sqrt(0.5)) if depth else gated
-        return x
-
-
-class AttentiveTransformer(nn.Module):
-    def __init__(self, design: Design, columns: int) -> None:
-        super().__init__()
-        self.weight, self.norm = glorot(design.n_a, columns), design.norm(columns)
-
-    def forward(self, attended: Tensor, prior: Tensor) -> Tensor:
-        return sparsemax(prior * self.norm(linear(self.weight, attended)))
+            yield transform
 
 
 class Steps(NamedTuple):
@@ -97,19 +94,21 @@ class TabNetEncoder(nn.Module):
         self.design, self.columns = design, len(table_columns(shape.sources))
         self.inputs = FlatInput(shape, design.cat_emb_dim)
         self.register_buffer("owner", owners(shape.sources, self.inputs.widths), persistent=False)
-        self.input_norm = design.norm(self.inputs.width)
+        self.input_norm = design.norms(1, self.inputs.width)
         self.transformers = FeatureTransformers(
             design, design.n_steps + 1, self.inputs.width, design.n_d + design.n_a
         )
-        self.attention = nn.ModuleList(
-            AttentiveTransformer(design, self.columns) for _ in range(design.n_steps)
+        self.attention = nn.ParameterList(
+            glorot(design.n_a, self.columns) for _ in range(design.n_steps)
         )
+        self.attention_norms = design.norms(design.n_steps, self.columns)
 
     def forward(self, numeric: Tensor, codes: Tensor, visible: Tensor | None = None) -> Steps:
         """`visible`, batch × table columns, is 0 at the cells to hide and 1 elsewhere."""
         design, batch = self.design, len(numeric)
         size = design.virtual_batch_size if self.training else batch
-        features = self.input_norm(to_ghosts(self.inputs(numeric, codes), batch))
+        with self.input_norm.in_turn() as norm:  # over the whole batch
+            features = norm(to_ghosts(self.inputs(numeric, codes), batch))
         if size < batch:
             features = to_ghosts(features[0].T, size)
         prior = features.new_ones(())
@@ -118,14 +117,15 @@ class TabNetEncoder(nn.Module):
             features = features * self._spread(prior)
 
         steps = Steps([], [])
-        attended = self.transformers(features, 0)[:, design.n_d :]
-        for step, attention in enumerate(self.attention, start=1):
-            mask = attention(attended, prior)
-            prior = prior * (design.gamma - mask)
-            transformed = self.transformers(self._spread(mask) * features, step)
-            decision, attended = transformed.split([design.n_d, design.n_a], dim=1)
-            steps.decisions.append(decision.relu())
-            steps.masks.append(mask)
+        with self.transformers.in_turn() as transform, self.attention_norms.in_turn() as norm:
+            attended = transform(features)[:, design.n_d :]
+            for weight in self.attention:
+                mask = sparsemax(prior * norm(linear(weight, attended)))
+                prior = prior * (design.gamma - mask)
+                transformed = transform(self._spread(mask) * features)
+                decision, attended = transformed.split([design.n_d, design.n_a], dim=1)
+                steps.decisions.append(decision.relu())
+                steps.masks.append(mask)
         return steps
 
     def _spread(self, mask: Tensor) -> Tensor:

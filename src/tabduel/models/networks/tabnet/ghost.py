@@ -4,6 +4,9 @@ TabNet's layers are narrow. With rows last, every operation runs along contiguou
 ghost batch norm is one call to group norm.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -31,35 +34,53 @@ def linear(weight: Tensor, x: Tensor) -> Tensor:
     return torch.bmm(weight.expand(len(x), -1, -1), x)
 
 
-class GhostNorm(nn.Module):
-    """Batch norm within each ghost in training, and by running statistics otherwise."""
+class GhostNorms(nn.Module):
+    """`count` batch norms: within each ghost in training, and by running statistics otherwise.
 
-    mean: Tensor
-    variance: Tensor  # ε included
+    They are stored together because a step's time goes by the number of tensors, not their size.
+    """
 
-    def __init__(self, width: int, momentum: float, epsilon: float) -> None:
+    statistics: Tensor  # per norm, the running means and then the variances, ε included
+
+    def __init__(self, count: int, width: int, momentum: float, epsilon: float) -> None:
         super().__init__()
-        self.scale, self.shift = nn.Parameter(torch.ones(width)), nn.Parameter(torch.zeros(width))
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("variance", torch.ones(width))
+        zeros, ones = torch.zeros(count, width), torch.ones(count, width)
+        self.affine = nn.Parameter(torch.stack([ones, zeros], dim=1))  # scales, then shifts
+        self.register_buffer("statistics", torch.stack([zeros, ones], dim=1))
         self.momentum, self.epsilon = momentum, epsilon
         self.rows_seen, self.largest_batch = 0, 0
 
-    def forward(self, x: Tensor) -> Tensor:
+    @contextmanager
+    def in_turn(self) -> Iterator[Callable[[Tensor], Tensor]]:
+        """A function that applies the next norm at each call. Use every norm, on one batch."""
         if not self.training:
-            scale = self.scale * self.variance.rsqrt()
-            return (x * scale[:, None]).add_((self.shift - self.mean * scale)[:, None])
-        ghosts, width, rows = x.shape
-        x, mean, inverse_deviation = torch.native_group_norm(
-            x, self.scale, self.shift, ghosts, width, rows, width, self.epsilon
-        )
-        self._track(mean.detach(), inverse_deviation.detach().pow(-2), ghosts * rows)
-        return x
+            scale = self.affine[:, 0] * self.statistics[:, 1].rsqrt()
+            shift = self.affine[:, 1] - self.statistics[:, 0] * scale
+            scales, shifts = iter(scale[..., None]), iter(shift[..., None])
+            yield lambda x: (x * next(scales)).add_(next(shifts))
+            return
 
-    def _track(self, means: Tensor, variances: Tensor, batch: int) -> None:
+        affine, moments, batch = iter(self.affine.flatten(0, 1)), [], 0
+
+        def norm(x: Tensor) -> Tensor:
+            nonlocal batch
+            ghosts, width, rows = x.shape
+            x, mean, inverse_deviation = torch.native_group_norm(
+                x, next(affine), next(affine), ghosts, width, rows, width, self.epsilon
+            )
+            moments.extend([mean, inverse_deviation])
+            batch = ghosts * rows
+            return x
+
+        yield norm
+        self._track(moments, batch)
+
+    @torch.no_grad()
+    def _track(self, moments: list[Tensor], batch: int) -> None:
         """The first batches replace the starting values, and a short batch counts for less."""
         self.rows_seen += batch
         self.largest_batch = max(self.largest_batch, batch)
         share = batch * max(self.momentum / self.largest_batch, 1 / self.rows_seen)
-        self.mean.lerp_(means.mean(dim=0), share)
-        self.variance.lerp_(variances.mean(dim=0), share)
+        current = torch.stack(moments).unflatten(0, (-1, 2))  # norms × 2 × ghosts × width
+        current[:, 1].pow_(-2)
+        self.statistics.lerp_(current.mean(dim=2), share)

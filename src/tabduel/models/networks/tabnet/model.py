@@ -35,10 +35,11 @@ MODEL = Model(
                 "n_d": Choice([8, 16, 24, 32]),
                 "n_a": Choice([8, 16, 24]),
                 "n_steps": Choice([1, 2, 3, 4]),
+                "n_independent": Choice([1, 2]),
                 "gamma": Uniform(1, 2),
-                "lambda_sparse": LogUniform(1e-5, 0.03),
+                "lambda_sparse": LogUniform(1e-4, 0.05),
                 "learning_rate": LogUniform(8e-3, 0.04),
-                "weight_decay": LogUniform(3e-3, 0.3),
+                "weight_decay": LogUniform(0.01, 0.5),
             },
         ),
         # Shwartz-Ziv and Armon's, except that γ starts at 1 where theirs starts at 0.3.
