@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -7,17 +7,22 @@ import tabduel
 from tabduel.cli import options, table_options
 
 
+@table_options.taking(table_options.READING)
 def predict(
     run: options.RunFolder,
     data: table_options.Data,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the predictions.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="One model, in place of the ensemble.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COL,..", help="Columns to copy, such as an ID.")
     ] = None,
     trust: Annotated[
         list[str] | None,
         typer.Option(metavar="MODULE:NAME", help="A plug-in that may be imported."),
     ] = None,
+    **reading: Any,
 ) -> None:
     """Predict new rows with a run's ensemble, or with one of its models."""
-    tabduel.predict(run, data, model=model, trust=trust or ()).to_csv(out, index=False)
+    tabduel.predict(run, data, out=out, model=model, keep=keep or (), trust=trust or (), **reading)

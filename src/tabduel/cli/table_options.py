@@ -1,20 +1,81 @@
-"""Options for reading and splitting a table."""
+"""Options for reading and splitting a table: one for each field of `TableOptions`."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+Command = Callable[..., None]
 
 
 def _table(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Table")
 
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="The table.")]
+def _reading(help: str, metavar: str) -> Any:
+    return typer.Option(
+        help=help, metavar=metavar, rich_help_panel="Reading, if the file is unclear"
+    )
+
+
+Data = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet, xlsx, ARFF or JSON Lines file.")
+]
 Problem = Annotated[str | None, _table("classification or regression.", "KIND")]
 Drop = Annotated[list[str] | None, _table("Columns to leave out.", "COL,..")]
-Categorical = Annotated[list[str] | None, _table("Columns of codes.", "COL,..")]
+Categorical = Annotated[list[str] | None, _table("Columns to keep as categories.", "COL,..")]
+
+READING: dict[str, Any] = {
+    "separator": Annotated[str | None, _reading("One character, tab or space.", "CHAR")],
+    "encoding": Annotated[str | None, _reading("Such as cp1251 or shift_jis.", "NAME")],
+    "header_row": Annotated[int | None, _reading("The row with the names; 0 for none.", "N")],
+    "sheet": Annotated[str | None, _reading("The workbook's sheet.", "NAME")],
+    "decimal": Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")],
+    "date_order": Annotated[str | None, _reading("dmy or mdy.", "ORDER")],
+    "skip_bad_rows": Annotated[
+        bool | None,
+        typer.Option(
+            "--skip-bad-rows",
+            help="Leave out rows with too many or too few cells.",
+            rich_help_panel="Reading, if the file is unclear",
+        ),
+    ],
+}
+TABLE: dict[str, Any] = {
+    "problem": Problem,
+    "drop": Drop,
+    "categorical": Categorical,
+    "numeric": Annotated[list[str] | None, _table("Columns to keep as numbers.", "COL,..")],
+    "group": Annotated[str | None, _table("Keep each value on one side of every split.", "COL")],
+    "order_by": Annotated[str | None, _table("Split forward in this date or number.", "COL")],
+    "test": Annotated[Path | None, _table("Test on this file's rows.", "FILE")],
+    **READING,
+}
+
+
+def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
+    """Give a command these options in place of its `**keywords`, where those given arrive."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_options(**values: Any) -> None:
+            unset = {name for name in options if values.get(name) is None}
+            command(**{name: value for name, value in values.items() if name not in unset})
+
+        *own, _ = signature(command).parameters.values()
+        added = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for name, annotation in options.items()
+        ]
+        with_options.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+        return with_options
+
+    return decorate
 
 
 def names(given: list[str] | None) -> list[str]:
-    return [name for each in given or [] for name in each.split(",")]
+    """Lists are split at their commas once the table is read, as a name may hold a comma."""
+    return given or []

@@ -1,26 +1,76 @@
 """`predict`: a run's predictions for new rows."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabduel.commands.shipped import ShippedModel
+from tabduel.errors import InputError
+from tabduel.reporting.format import printable
 from tabduel.store.store import Store
-from tabduel.tables.prepare import Source, read_table
+from tabduel.tables import names
+from tabduel.tables.new_rows import novelties, read_new_rows
+from tabduel.tables.options import ReadOptions, Source
+from tabduel.tables.schema import Schema
+from tabduel.tables.table import Task
+from tabduel.tables.writing import check_destination, write_table
 
 
 def predict(
-    run: str | Path, data: Source, *, model: str | None = None, trust: Iterable[str] = ()
+    run: str | Path,
+    data: Source,
+    *,
+    out: str | Path | None = None,
+    model: str | None = None,
+    keep: str | Iterable[str] = (),
+    trust: Iterable[str] = (),
+    quiet: bool = False,
+    **read_options: Any,
 ) -> pd.DataFrame:
-    """One row per row of `data`: the target's column, then `p_<label>` for each class."""
+    """One row per row of `data`: kept columns, the target's, then `p_<label>` for each class.
+
+    A DataFrame's index is kept. Unless `quiet`, what is new in `data` goes to standard error.
+    """
+    if out is not None:
+        check_destination(Path(out), data)
     with Store(run) as store:
         shipped = ShippedModel(store, model, trust)
-        schema = shipped.schema
-        predicted = shipped.predict(schema.features(read_table(data)))
+        new = read_new_rows(data, shipped.schema, ReadOptions(**read_options))
+        kept = new.cells[names.find_all(keep, list(new.cells.columns))]
+        if not quiet:
+            for finding in (*new.findings, *novelties(_learnt_from(store.task()), new.features)):
+                print(printable(finding.message), file=sys.stderr)
+        frame = _beside(kept, _as_frame(shipped.predict(new.features), shipped.schema))
+    if out is not None:
+        write_table(frame, Path(out))
+    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
+
+
+def _learnt_from(task: Task) -> pd.DataFrame:
+    used = np.zeros(len(task.table.target), bool)
+    for fold in task.split.folds:
+        used[fold.train] = True
+    return task.table.features[used]
+
+
+def _as_frame(predicted: np.ndarray, schema: Schema) -> pd.DataFrame:
     if not schema.classes:
         return pd.DataFrame({schema.target: predicted})
     frame = pd.DataFrame(predicted, columns=[f"p_{label}" for label in schema.classes])
-    frame.insert(0, schema.target, np.array(schema.classes)[predicted.argmax(axis=1)])
+    labels = np.array(schema.classes)[predicted.argmax(axis=1)]
+    frame.insert(0, schema.target, labels, allow_duplicates=True)
+    return frame
+
+
+def _beside(kept: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """A kept column with a prediction's name, such as the true target, becomes `given_<name>`."""
+    kept = kept.rename(columns={name: f"given_{name}" for name in predictions})
+    frame = pd.concat([kept, predictions], axis="columns")
+    if frame.columns.has_duplicates:
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"Two columns of the result would be named {name!r}; rename the table's.")
     return frame

@@ -1,34 +1,22 @@
-"""From what the user handed over to a task."""
+"""From what the user handed over to a task: read, audit and split."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
-from tabduel.errors import unknown_name
-from tabduel.tables.schema import Column, Role, Schema
-from tabduel.tables.table import Fold, Split, Table, Task
-
-Source: TypeAlias = str | Path | pd.DataFrame
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """How to read and split a table. Each field is a keyword of `tabduel.compare`."""
-
-    problem: str | None = None
-    drop: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-
-
-def read_table(source: Source) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
-        return source.reset_index(drop=True)
-    return pd.read_csv(source, na_values=[" "])
+from tabduel.errors import InputError
+from tabduel.tables import audit, limits, names
+from tabduel.tables.cells import to_levels
+from tabduel.tables.copies import find_copies
+from tabduel.tables.loading import Loaded, load_table, with_test_rows
+from tabduel.tables.options import Source, TableOptions
+from tabduel.tables.roles import unread_cells
+from tabduel.tables.schema import Role
+from tabduel.tables.splits import Splitter
+from tabduel.tables.table import Table, Task
 
 
 def prepare_task(
@@ -40,33 +28,54 @@ def prepare_task(
     max_rows: Callable[[Table], int | None],
 ) -> Task:
     """Read, audit and split a table. The folds use a sample if `max_rows` names a limit."""
-    frame = read_table(source)
-    if target not in frame:
-        raise unknown_name("column", target, frame.columns)
-    y = frame.pop(target)
-    classify = y.dtype.kind not in "if" or y.nunique() <= 10
-    if options.problem:
-        classify = options.problem == "classification"
-    codes, classes = pd.factorize(y, sort=True)
+    loaded = load_table(source, target, options)
+    limits.check_rows(len(loaded.cells))
+    if not loaded.table.schema.roles:
+        raise InputError(
+            "No column is left to learn from, as the others are dropped, constant or identifiers; "
+            "add one, or keep one with --numeric or --categorical."
+        )
+    table, copies = audited(loaded.table, options)
+    splitter = Splitter(table, copies, max_rows(table), np.random.default_rng(seed))
+    columns = list(loaded.cells.columns)
+    if options.group is not None:
+        name = names.find(options.group, columns)
+        split = splitter.by_group(name, to_levels(loaded.cells[name]).cat.codes.to_numpy(int))
+    elif options.order_by is not None:
+        name = names.find(options.order_by, columns)
+        split = splitter.forward(name, _time_ranks(loaded, name))
+    elif options.test is not None:
+        split = splitter.against_test(len(loaded.cells))
+    else:
+        split = splitter.at_random()
+    stem = Path(source).name.split(".")[0] if isinstance(source, str | Path) else ""
+    return Task(stem or "table", table, split)
 
-    def role(name: str) -> Role:
-        numeric = frame[name].dtype.kind in "if" and name not in options.categorical
-        if name in options.drop or (not numeric and frame[name].is_unique):
-            return Role.DROPPED
-        return Role.NUMERIC if numeric else Role.CATEGORICAL
 
-    columns = tuple(Column(name, role(name)) for name in frame)
-    schema = Schema(columns, target, tuple(classes.tolist()) if classify else ())
-    table = Table(schema.features(frame), codes if classify else y.to_numpy(float), schema)
-    rng = np.random.default_rng(seed)
-    rows = np.sort(rng.permutation(len(frame))[: max_rows(table)])
-    splitter = RepeatedStratifiedKFold if classify else RepeatedKFold
-    folds = []
-    for rest, test in splitter(n_splits=5, n_repeats=1, random_state=seed).split(
-        rows, table.target[rows]
-    ):
-        rest = rng.permutation(rest)
-        cut = len(rest) // 5
-        folds.append(Fold(rows[rest[cut:]], rows[rest[:cut]], rows[test]))
-    name = "table" if isinstance(source, pd.DataFrame) else Path(source).name.split(".")[0]
-    return Task(name, table, Split(tuple(folds), np.arange(len(frame)), "5 folds."))
+def audited(table: Table, options: TableOptions) -> tuple[Table, np.ndarray]:
+    """The table with any test rows and all findings, and the row that each row is a copy of."""
+    training = np.arange(len(table.target))
+    if options.test is not None and table.schema.target:
+        table = with_test_rows(table, options.test, options)
+    if not table.schema.roles or len(training) < 2:
+        return table, np.arange(len(table.target))
+    copies, about_copies = find_copies(table)
+    originals = training[copies[training] == training]
+    findings = audit.find_leaks(table, originals) if table.schema.target else []
+    if options.group is None and options.order_by is None and options.test is None:
+        findings += audit.find_time_order(table.features) + audit.find_entities(table, originals)
+    return replace(table, findings=(*findings, *table.findings, *about_copies)), copies
+
+
+def _time_ranks(loaded: Loaded, name: str) -> np.ndarray:
+    cells, schema = loaded.cells[name], loaded.table.schema
+    if schema.roles.get(name) in (Role.DATETIME, Role.NUMERIC):
+        return pd.factorize(loaded.table.features[name], sort=True)[0]
+    for role in (Role.DATETIME, Role.NUMERIC):
+        times = schema.typed(cells, role)
+        if times.count() > len(unread_cells(cells, times)):
+            return pd.factorize(times, sort=True)[0]
+    raise InputError(
+        f"{name!r} holds neither dates nor numbers, so it gives no order; "
+        "pass --order-by a column that does."
+    )

@@ -7,6 +7,9 @@ from typing import Any, Self
 import pandas as pd
 
 from tabduel.errors import InputError
+from tabduel.tables.cells import to_levels, to_text
+from tabduel.tables.dates import to_dates
+from tabduel.tables.numbers import to_numbers
 
 Label = str | int | float | bool
 
@@ -31,6 +34,9 @@ class Schema:
     columns: tuple[Column, ...]  # every column but the target
     target: str
     classes: tuple[Label, ...] = ()  # empty for regression; of two, the last is the positive one
+    target_position: int = -1  # among the file's columns, to name those of a file with no header
+    decimal: str = ""  # "." or ",", for cells like 1,234; empty if the table did not show it
+    date_order: str = ""  # "dmy" or "mdy", for cells like 01/02/2024; likewise
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -39,17 +45,26 @@ class Schema:
 
     def features(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The model's columns of `frame`, typed: float64, category, datetime64 or str."""
-        missing = [name for name in self.roles if name not in frame]
-        if missing:
-            raise InputError(f"The table lacks the column {missing[0]!r}; add it and try again.")
-        return pd.DataFrame(
-            {
-                name: pd.to_numeric(frame[name], errors="coerce").astype("float64")
-                if role == Role.NUMERIC
-                else frame[name].astype("str").astype("category")
-                for name, role in self.roles.items()
-            }
-        )
+        roles = self.roles
+        if missing := [repr(name) for name in roles if name not in frame]:
+            listed = ", ".join(missing[:10]) + (", …" if len(missing) > 10 else "")
+            raise InputError(
+                f"The table lacks the column{'s' * (len(missing) > 1)} {listed}; "
+                "it needs every column that the models learn from."
+            )
+        typed = {name: self.typed(frame[name], role) for name, role in roles.items()}
+        return pd.DataFrame(typed, index=frame.index, copy=False)
+
+    def typed(self, column: pd.Series, role: Role) -> pd.Series:
+        match role:
+            case Role.NUMERIC:
+                return pd.Series(to_numbers(column, self.decimal), column.index, copy=False)
+            case Role.DATETIME:
+                return to_dates(column, self.date_order)
+            case Role.TEXT:
+                return to_text(column)
+            case _:
+                return to_levels(column)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -57,4 +72,4 @@ class Schema:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         columns = (Column(**{**each, "role": Role(each["role"])}) for each in saved["columns"])
-        return cls(tuple(columns), saved["target"], tuple(saved["classes"]))
+        return cls(**{**saved, "columns": tuple(columns), "classes": tuple(saved["classes"])})

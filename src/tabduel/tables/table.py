@@ -20,6 +20,15 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class RawTable:
+    """A table as it was read: its columns have names, but no roles yet."""
+
+    frame: pd.DataFrame
+    findings: tuple[Finding, ...] = ()
+    separator: str = ""  # of a delimited file; it hints at the decimal mark
+
+
+@dataclass(frozen=True)
 class Table:
     features: pd.DataFrame  # as `Schema.features` gives them, with a RangeIndex
     target: np.ndarray  # positions in `schema.classes`, or float64 values

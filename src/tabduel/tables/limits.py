@@ -1,0 +1,56 @@
+"""The sizes beyond which a table is refused, before the work that they would stall."""
+
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabduel.errors import InputError
+
+MIN_ROWS = 20
+MAX_COLUMNS = 20_000
+MAX_CLASSES = 1_000
+MAX_CELL_CHARACTERS = 1_000_000
+WORKING_COPIES = 5  # reading takes about this many times a table's uncompressed size
+
+
+def max_bytes() -> int:
+    return psutil.virtual_memory().available // WORKING_COPIES
+
+
+def check_bytes(size: int) -> None:
+    if size > (limit := max_bytes()):
+        raise InputError(
+            f"The table is larger than the {limit / 1e6:,.0f} MB that the free memory allows; "
+            "pass a sample of its rows, or use a machine with more memory."
+        )
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(
+            f"The table has {count:,} columns and the limit is {MAX_COLUMNS:,}; "
+            "keep fewer, and check that each example is a row."
+        )
+
+
+def check_cells(frame: pd.DataFrame) -> None:
+    for name, column in frame.items():
+        if column.dtype == "str" and _is_too_long(pa.array(column)):
+            raise InputError(
+                f"Column {name!r} has a cell of more than {MAX_CELL_CHARACTERS:,} characters, "
+                "which is the limit; shorten it or remove the column."
+            )
+
+
+def _is_too_long(cells: pa.ChunkedArray) -> bool:
+    lengths = (measure(cells) for measure in (pc.binary_length, pc.utf8_length))  # cheap one first
+    return all((pc.max(each).as_py() or 0) > MAX_CELL_CHARACTERS for each in lengths)
+
+
+def check_rows(count: int) -> None:
+    if count < MIN_ROWS:
+        raise InputError(
+            f"The table has {count} usable rows, too few to compare models on; "
+            f"it takes at least {MIN_ROWS}."
+        )

@@ -1,0 +1,128 @@
+"""From a file or frame to named columns, before any of them has a role."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tabduel.errors import InputError
+from tabduel.tables import limits
+from tabduel.tables.cells import tidy, to_text
+from tabduel.tables.formats import read_file
+from tabduel.tables.options import ReadOptions, Source
+from tabduel.tables.table import Finding, RawTable
+
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
+_OBJECT_TYPES = {
+    "boolean": "boolean",
+    "floating": "float64",
+    "mixed-integer-float": "float64",
+    "decimal": "float64",
+}
+
+
+def read_table(source: Source, options: ReadOptions, expected: Collection[str] = ()) -> RawTable:
+    """`expected` are names that the header probably holds, which helps with very short files."""
+    if isinstance(source, str | Path):
+        raw = _from_path(Path(source).expanduser(), options, expected)
+    elif isinstance(source, pd.DataFrame):
+        raw = RawTable(source)
+    elif hasattr(source, "__arrow_c_stream__"):
+        raw = RawTable(pa.table(source).to_pandas())
+    else:
+        raise InputError(
+            f"A {type(source).__name__} is not a table; pass a path, or a pandas or polars frame."
+        )
+    limits.check_columns(raw.frame.shape[1])
+    frame = _with_plain_columns(raw.frame.reset_index(drop=True))
+    if frame.empty:
+        raise InputError(
+            "The table has no rows of data; if its one row is data, pass --header-row 0."
+        )
+    limits.check_cells(frame)
+    raw = replace(raw, frame=frame)
+    return _without_furniture(raw) if isinstance(source, str | Path) else raw
+
+
+def empty_rows(frame: pd.DataFrame) -> np.ndarray:
+    """The positions of the rows in which no cell is filled."""
+    rows = np.arange(len(frame))
+    for _, column in frame.items():
+        cells = column.iloc[rows] if len(rows) < len(column) else column
+        blank = cells.isna() | (cells.str.isspace() if cells.dtype == "str" else False)
+        if not len(rows := rows[blank.to_numpy()]):
+            break
+    return rows
+
+
+def _from_path(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
+    if path.is_dir():
+        raise InputError(f"{str(path)!r} is a folder; pass a file that holds one table.")
+    try:
+        return read_file(path, options, expected)
+    except FileNotFoundError as error:
+        raise InputError(f"There is no file {str(path)!r}; check the path.") from error
+    except (InputError, ImportError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has errors of its own for a damaged file
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        raise InputError(
+            f"{str(path)!r} can't be read ({cause!r}); check that it is whole and that its "
+            "extension matches its format."
+        ) from error
+
+
+def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Unique, tidy names; and columns of numbers, booleans, dates, categories or text."""
+    named = []
+    for position, (label, column) in enumerate(frame.items()):
+        name = tidy(str(label))
+        if name or to_text(column).notna().any():
+            named.append((name or f"Unnamed: {position}", _plain(column)))
+    for name, count in Counter(name for name, _ in named).items():
+        if count > 1:
+            raise InputError(
+                f"{count} columns are named {name!r}; give each its own name, or say where the "
+                "header is with --header-row (0 for none)."
+            )
+    return pd.DataFrame(dict(named), copy=False)
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
+    if column.dtype.kind in "biufM" or column.dtype in ("str", "category"):
+        return column
+    kind = pd.api.types.infer_dtype(column)
+    if kind == "integer" and column.dropna().abs().max() < 2**63:
+        return column.astype("Int64")
+    if kind in _OBJECT_TYPES:
+        return column.astype(object).where(column.notna(), None).astype(_OBJECT_TYPES[kind])
+    return column.astype(object).map(str, na_action="ignore").astype("str")
+
+
+def _without_furniture(raw: RawTable) -> RawTable:
+    """Leave out headers that recur, as in joined files, and a closing row of totals."""
+    frame, findings = raw.frame, raw.findings
+    if any(dtype != "str" for dtype in frame.dtypes) or frame.shape[1] < 2:
+        return raw
+    suspects = frame.iloc[np.flatnonzero(frame.iloc[:, -1] == frame.columns[-1])]
+    unwanted = list(suspects.index[(suspects == list(frame.columns)).mean(axis=1) > 0.6])
+    if unwanted:
+        message = f"Rows that repeat the header were left out: {len(unwanted):,}."
+        findings += (Finding("layout", None, message),)
+    last = np.delete(np.arange(len(frame)), empty_rows(frame))[-1:]
+    for row in last:
+        cells = frame.iloc[row].dropna()
+        label, column = cells.iloc[0], frame[cells.index[0]]
+        if row > 1 and _TOTAL.fullmatch(label.strip()) and (column == label).sum() == 1:
+            unwanted.append(row)
+            findings += (Finding("layout", None, "The last row holds totals and was left out."),)
+    if not unwanted:
+        return raw
+    return replace(raw, frame=frame.drop(index=unwanted).reset_index(drop=True), findings=findings)
