@@ -51,6 +51,8 @@ TEXTS = {
     "a title": f"Sales report\n\n{CLEAN}",
     "a padded title": f"Sales report,,,\n,,,\n{CLEAN}",
     "a full row of codes on top": f"X1,X2,X3,Y\n{CLEAN}",
+    "a title with commas": f"Quarterly sales, by region, in euros, final\n\n{CLEAN}",
+    "export details": f"Source,shop,,\nDate,2024-05-01,,\n{CLEAN}",
     "a separator line": f"sep=;\n{SEMICOLONS}",
     "a code fence": f"```csv\n{CLEAN}```\n",
     "units": f"{HEADER}\n(EUR),,(day),\n{BODY}",
@@ -90,6 +92,7 @@ def test_a_named_encoding(tmp_path):
 
 @given(st.lists(st.text(st.characters(categories="LNPS"), min_size=1), min_size=1, max_size=6))
 def test_any_text_survives_utf8_and_quoting(tmp_path_factory, cells):
+    cells = ["aĠa", *cells]  # as Windows-1252, its bytes look more like a word
     path = tmp_path_factory.mktemp("text") / "table.csv"
     pd.DataFrame({"size": 1.5, "words": cells, "weight": 2.5}).to_csv(path, index=False)
     assert read_table(path, ReadOptions()).frame["words"].tolist() == cells
@@ -171,6 +174,9 @@ def test_sheets(tmp_path, frame):
         ("size,kind\nunknown,a\n1,a\n2,b\n3,b\n", ["size", "kind"], 4),
         ("size,kind\nsmall,a\n1,a\n2,b\n3,b\n", ["size", "kind"], 4),
         (",x\n0,2.5\n1,3.5\n", ["Unnamed: 0", "x"], 2),
+        ("x,y\nr1,2.5,a\nr2,3.5,a\n", ["Unnamed: 0", "x", "y"], 2),
+        ("Prices, in euros\n\nx,y\n1,2\n3,5\n", ["x", "y"], 2),
+        ("0,1,2,3,4,5\n" * 2 + "1,1,1,1,1,1\n" * 3, list("012345"), 4),
         ("city\nNew York\nSan Jose\n", ["city"], 2),
         ('x,note\n1,"two\nlines"\n2,5" disk\n', ["x", "note"], 2),
     ],
@@ -221,6 +227,7 @@ def test_one_column_settles_the_spelling_of_another(tmp_path):
         ("t.csv", 'x,y\n1,a\n2,"b\n3,c\n4,d\n', "Line 3 opens a quote"),
         ("t.csv", 'x,y\n1,a\n2,"b\n3,c\n4,"d"\n5,e\n', "Line 3 opens a quote"),
         ("t.csv", bytes(range(256)), "not text"),
+        ("t.csv", (CLEAN * 9).replace("ö", "o").encode("utf-16-le"), "--encoding"),
         ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "can't be read"),
         ("t.parquet", CLEAN, "can't be read"),
         ("t.xlsx", CLEAN, "can't be read"),
@@ -235,6 +242,11 @@ def test_one_column_settles_the_spelling_of_another(tmp_path):
 def test_bad_files(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause):
         read_table(saved(tmp_path, content, name), ReadOptions())
+
+
+def test_a_file_of_empty_rows(tmp_path):
+    with pytest.raises(InputError, match="Every row"):
+        load_table(saved(tmp_path, "a,b\n,\n,\n"), None, TableOptions())
 
 
 def test_what_is_not_a_table(tmp_path):

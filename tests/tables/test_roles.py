@@ -107,6 +107,7 @@ def test_a_saved_schema_types_the_table_again_and_parquet_keeps_it():
         (("02", "01"), ("01", "02"), [1, 0]),
         (("Yes", "no", "Yes", " YES"), ("no", "Yes"), [1, 0]),
         (("None", "mild", "-"), ("-", "mild", "None"), [2, 1]),
+        (pd.to_datetime(["2024-02", "2024-01"]), ("2024-01-01", "2024-02-01"), [1, 0]),
         (("NA", "EU"), ("EU", "NA"), [1, 0]),
         (("NA", "YES", "NO"), ("NO", "YES"), [1, 0]),
     ],

@@ -15,18 +15,13 @@ def _table(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Table")
 
 
-def _reading(help: str, metavar: str) -> Any:
-    return typer.Option(
-        help=help, metavar=metavar, rich_help_panel="Reading, if the file is unclear"
-    )
+def _reading(help: str, metavar: str, *flag: str) -> Any:
+    return typer.Option(*flag, help=help, metavar=metavar, rich_help_panel="Reading")
 
 
 Data = Annotated[
     Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet, xlsx, ARFF or JSON Lines file.")
 ]
-Problem = Annotated[str | None, _table("classification or regression.", "KIND")]
-Drop = Annotated[list[str] | None, _table("Columns to leave out.", "COL,..")]
-Categorical = Annotated[list[str] | None, _table("Columns to keep as categories.", "COL,..")]
 
 READING: dict[str, Any] = {
     "separator": Annotated[str | None, _reading("One character, tab or space.", "CHAR")],
@@ -37,17 +32,13 @@ READING: dict[str, Any] = {
     "date_order": Annotated[str | None, _reading("dmy or mdy.", "ORDER")],
     "skip_bad_rows": Annotated[
         bool | None,
-        typer.Option(
-            "--skip-bad-rows",
-            help="Leave out rows with too many or too few cells.",
-            rich_help_panel="Reading, if the file is unclear",
-        ),
+        _reading("Leave out rows with too many or too few cells.", "", "--skip-bad-rows"),
     ],
 }
 TABLE: dict[str, Any] = {
-    "problem": Problem,
-    "drop": Drop,
-    "categorical": Categorical,
+    "problem": Annotated[str | None, _table("classification or regression.", "KIND")],
+    "drop": Annotated[list[str] | None, _table("Columns to leave out.", "COL,..")],
+    "categorical": Annotated[list[str] | None, _table("Columns to keep as categories.", "COL,..")],
     "numeric": Annotated[list[str] | None, _table("Columns to keep as numbers.", "COL,..")],
     "group": Annotated[str | None, _table("Keep each value on one side of every split.", "COL")],
     "order_by": Annotated[str | None, _table("Split forward in this date or number.", "COL")],
@@ -74,8 +65,3 @@ def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
         return with_options
 
     return decorate
-
-
-def names(given: list[str] | None) -> list[str]:
-    """Lists are split at their commas once the table is read, as a name may hold a comma."""
-    return given or []

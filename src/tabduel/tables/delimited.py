@@ -126,7 +126,8 @@ def _check_lines(data: bytes, separator: str, skip: int, width: int | None) -> N
         for row in reader:
             if width and len(row) != width and not _NO_DATA.fullmatch(separator.join(row)):
                 raise InputError(
-                    f"Line {line:,} has {len(row)} cells where the table has {width} columns; "
+                    f"Line {line:,} has {len(row)} cell{'s' * (len(row) > 1)} where the table has "
+                    f"{width} columns; "
                     "mend it, pass --skip-bad-rows to leave such lines out, or correct the "
                     "layout with --separator or --header-row."
                 )

@@ -81,7 +81,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
     readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
     # Valid UTF-8 is UTF-8, even where the library finds another reading more like a language.
     text = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
-    if text is None:
+    if text is None or str(text).count("\x00", 0, 1000) > 200:
         raise InputError(
             f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "
             "encoding with --encoding, or save it as CSV, Parquet, xlsx, ARFF or JSON Lines."

@@ -32,7 +32,7 @@ def find_layout(rows: Sequence[Row], header_row: int | None, expected: Collectio
     limits.check_columns(max(map(len, rows)))
     body = _Body(rows)
     if header_row is None:
-        header = _row_with_names(rows, expected)
+        header = _row_with_names(rows, body, expected)
         header = _likeliest_header(rows, body) if header is None else header
     elif header_row > len(rows) or (header_row and not any(rows[header_row - 1])):
         raise InputError(f"Row {header_row} can't be the header; check --header-row.")
@@ -48,6 +48,8 @@ def find_layout(rows: Sequence[Row], header_row: int | None, expected: Collectio
         start, columns, above = header + 1, list(rows[header]), rows[:header]
         if len(columns) < body.width and body.ends_blank:  # only the data rows end in a separator
             columns.append("")
+        elif len(columns) < body.width and max(body.counts[0].values()) == 1:  # R's row names
+            columns.insert(0, "")
         if start + 1 < len(rows) and body.holds_units(rows[start]):
             start += 1
             notes.append("The row under the header holds units or notes and was skipped.")
@@ -121,18 +123,22 @@ class _Body:
 
     def is_only_words(self, row: Row) -> bool:
         words = self.words_in_measures(row)
-        return 0 < words == len(self.measures(row)) and not any(self.recurring(row))
+        return sum(self.recurring(row)) < words == len(self.measures(row))
 
     def holds_units(self, row: Row) -> bool:
         if all(map(_is_gap, row)):
             return "-" in row
-        return self.is_only_words(row) and (len(self.measures(row)) > 1 or not self.recurring(row))
+        others = self.recurring(row)
+        return self.is_only_words(row) and (
+            not others or (len(self.measures(row)) > 1 and not any(others))
+        )
 
 
-def _row_with_names(rows: Sequence[Row], expected: Collection[str]) -> int | None:
-    wanted = {names.fold(name) for name in expected if not _is_measure(name)}
+def _row_with_names(rows: Sequence[Row], body: _Body, expected: Collection[str]) -> int | None:
+    wanted = {names.fold(name) for name in expected if not _is_measure(name)} - {"first", "last"}
     for at, row in enumerate(rows[:30] if wanted else ()):
-        if len(wanted.intersection(map(names.fold, row))) > len(wanted) / 2:
+        found = wanted.intersection(map(names.fold, row))
+        if len(found) > len(wanted) / 2 and body.is_wide(row) and (len(row) == 1 or any(row[1:])):
             return at
     return None
 
@@ -147,6 +153,7 @@ def _likeliest_header(rows: Sequence[Row], body: _Body) -> int | None:
     for at in wide[1:]:
         if not body.is_only_words(rows[at]):
             break
-        candidates.append(at)
+        set_apart = not any(rows[at - 1]) and len(set(rows[at])) >= len(set(rows[candidates[-1]]))
+        candidates = [at] if set_apart else [*candidates, at]  # an empty row ends the titles
     # Titles, group names and units are fewer or shorter than the names of the columns.
     return max(candidates, key=lambda at: (len(set(rows[at]) - {""}), len("".join(rows[at]))))

@@ -25,7 +25,7 @@ class Loaded:
 
 def load_table(source: Source, target: str | None, options: TableOptions) -> Loaded:
     """Without a `target`, the schema's is empty and the table's is all zeros."""
-    raw = read_table(source, options)
+    raw = read_table(source, options, expected=[] if target is None else [str(target)])
     columns = list(raw.frame.columns)
     name = "" if target is None else _find_target(target, raw)
     given = _given_roles(options, columns, name)
@@ -38,6 +38,8 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
     frame = raw.frame
     if len(empty := empty_rows(frame)):
         frame = frame.drop(index=empty)
+    if frame.empty:
+        raise InputError("Every row of the table is empty; pass one that holds data.")
     values = np.zeros(len(frame))
     if name:
         outcome = read_target(frame[name], options.problem, schema.decimal)

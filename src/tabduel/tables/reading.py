@@ -14,6 +14,7 @@ from tabduel.errors import InputError
 from tabduel.tables import limits
 from tabduel.tables.cells import tidy, to_text
 from tabduel.tables.formats import read_file
+from tabduel.tables.numbers import looks_like_number
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.table import Finding, RawTable
 
@@ -111,8 +112,10 @@ def _without_furniture(raw: RawTable) -> RawTable:
     frame, findings = raw.frame, raw.findings
     if any(dtype != "str" for dtype in frame.dtypes) or frame.shape[1] < 2:
         return raw
-    suspects = frame.iloc[np.flatnonzero(frame.iloc[:, -1] == frame.columns[-1])]
-    unwanted = list(suspects.index[(suspects == list(frame.columns)).mean(axis=1) > 0.6])
+    named = [name for name in frame if not name.startswith("Unnamed: ")] or list(frame)
+    suspects = frame.iloc[np.flatnonzero(frame[named[-1]] == named[-1])]
+    repeats = (suspects[named] == named).all(axis="columns") & (not looks_like_number(named[-1]))
+    unwanted = list(suspects.index[repeats])
     if unwanted:
         message = f"Rows that repeat the header were left out: {len(unwanted):,}."
         findings += (Finding("layout", None, message),)

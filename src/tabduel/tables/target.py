@@ -27,6 +27,7 @@ class Target:
 
 def read_target(cells: pd.Series, problem: str | None, decimal: str) -> Target:
     name = str(cells.name)
+    cells = cells.astype("str") if cells.dtype.kind == "M" else cells
     numbers = pd.Series(to_numbers(cells, decimal), cells.index)
     unread = unread_cells(cells, numbers)
     distinct = numbers.nunique()
