@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from tabduel.errors import InputError, TabduelError
 
 if TYPE_CHECKING:
+    from tabduel.commands.benchmark import benchmark
     from tabduel.commands.compare import compare
+    from tabduel.commands.curate import curate
+    from tabduel.commands.inspect import inspect
     from tabduel.commands.models import list_models
     from tabduel.commands.predict import predict
     from tabduel.commands.report import report
@@ -17,7 +20,10 @@ __all__ = [
     "InputError",
     "Run",
     "TabduelError",
+    "benchmark",
     "compare",
+    "curate",
+    "inspect",
     "list_models",
     "load",
     "predict",
@@ -26,7 +32,10 @@ __all__ = [
 
 _COMMANDS = {
     "Run": "run",
+    "benchmark": "benchmark",
     "compare": "compare",
+    "curate": "curate",
+    "inspect": "inspect",
     "list_models": "models",
     "load": "run",
     "predict": "predict",

@@ -66,13 +66,16 @@ class Comparison:
 
 
 def require_results(board: Scoreboard) -> None:
-    if board.models:
-        return
-    failed = board.fits[board.fits.status == "failed"]
-    if len(failed):
-        model, note = failed.iloc[0][["model", "note"]]
-        raise TabduelError(
-            f"No model finished all its folds: {model} failed ({note}); mend that or choose other "
-            f"--models. {board.store.folder / 'trials.csv'} lists every cause."
-        )
-    raise TabduelError("No model has finished all its folds; run compare with a larger --time.")
+    if not board.models:
+        raise no_results(board.store, board.fits)
+
+
+def no_results(store: Store, fits: pd.DataFrame) -> TabduelError:
+    failed = fits[fits.status == "failed"]
+    if failed.empty:
+        return TabduelError("No model has finished all its folds; run again with a larger --time.")
+    model, note = failed.iloc[0][["model", "note"]]
+    return TabduelError(
+        f"No model finished all its folds: {model} failed ({note}); mend that or choose other "
+        f"--models. {store.folder / 'trials.csv'} lists every cause."
+    )

@@ -17,7 +17,6 @@ DEFAULT_MARGIN = 0.01
 class Gap:
     """How much better the first is than the second, in the metric's units."""
 
-    scores: tuple[float, float]
     difference: float
     over_rows: float  # half the width of the interval over rows or groups
     over_folds: float  # likewise over folds or seeds
@@ -41,6 +40,36 @@ def t_quantile(samples: int) -> float:
     return float(special.stdtrit(samples - 1, 0.975)) if samples > 1 else math.inf
 
 
+Terms = Sequence[tuple[float, Sequence[np.ndarray]]]  # coefficients, with per-fold predictions
+
+
+def loss_contrast(
+    metric: Metric, target: np.ndarray, split: Split, terms: Terms
+) -> tuple[float, float, float]:
+    """A weighted sum of test losses, and its interval's half widths over rows and over folds."""
+    folds, values, shares = len(split.folds), [], []
+    for number, fold in enumerate(split.folds):
+        measured = [(c, *metric.measure(target[fold.test], each[number])) for c, each in terms]
+        values.append(sum(c * metric.loss(score) for c, score, _ in measured))
+        shares.append(sum(c * influence for c, _, influence in measured) / (len(fold.test) * folds))
+
+    # A row tested in several folds, or a group of rows, is one piece of evidence.
+    units = np.concatenate([split.units[fold.test] for fold in split.folds])
+    totals = np.bincount(np.unique(units, return_inverse=True)[1], np.concatenate(shares))
+    row_error = math.sqrt((totals**2).sum() * len(totals) / max(len(totals) - 1, 1))
+    # Repeats reuse the same rows: they steady the spread but add no independent folds.
+    fold_error = float(np.std(values, ddof=1)) / math.sqrt(folds / split.repeats)
+    over_rows = row_error and t_quantile(len(totals)) * row_error
+    return float(np.mean(values)), over_rows, t_quantile(folds) * fold_error
+
+
+def mean_loss(
+    metric: Metric, target: np.ndarray, split: Split, each: Sequence[np.ndarray]
+) -> float:
+    scores = map(metric.score, (target[fold.test] for fold in split.folds), each)
+    return float(metric.loss(np.mean(list(scores))))
+
+
 def paired_gap(
     metric: Metric,
     target: np.ndarray,
@@ -50,27 +79,5 @@ def paired_gap(
     margin: float = DEFAULT_MARGIN,
 ) -> Gap:
     """Compare per-fold test predictions. `margin` is a share of the better loss."""
-    folds, scores, shares = len(split.folds), [], []
-    for fold, one, other in zip(split.folds, first, second, strict=True):
-        score, influence = metric.measure(target[fold.test], one)
-        other_score, other_influence = metric.measure(target[fold.test], other)
-        scores.append((score, other_score))
-        shares.append((influence - other_influence) / (len(fold.test) * folds))
-
-    # A row tested in several folds, or a group of rows, is one piece of evidence.
-    units = np.concatenate([split.units[fold.test] for fold in split.folds])
-    totals = np.bincount(np.unique(units, return_inverse=True)[1], np.concatenate(shares))
-    row_error = math.sqrt((totals**2).sum() * len(totals) / max(len(totals) - 1, 1))
-
-    losses = metric.loss(np.array(scores))
-    leads = losses[:, 1] - losses[:, 0]
-    # Repeats reuse the same rows: they steady the spread but add no independent folds.
-    fold_error = leads.std(ddof=1) / math.sqrt(folds / split.repeats) if folds > 1 else 0.0
-    mean_first, mean_second = np.mean(scores, axis=0).tolist()
-    return Gap(
-        scores=(mean_first, mean_second),
-        difference=float(leads.mean()),
-        over_rows=row_error and t_quantile(len(totals)) * row_error,
-        over_folds=float(fold_error and t_quantile(folds) * fold_error),
-        margin=margin * float(losses.mean(axis=0).min()),
-    )
+    better = min(mean_loss(metric, target, split, each) for each in (first, second))
+    return Gap(*loss_contrast(metric, target, split, [(-1, first), (1, second)]), margin * better)

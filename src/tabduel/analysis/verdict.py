@@ -35,8 +35,13 @@ class Verdict:
     difference: float | None = None
     interval: tuple[float, float] | None = None
     margin: float | None = None
-    interval_over: str | None = None  # "rows" or "folds", whichever gave the wider interval
+    interval_over: str | None = None  # "rows" or "folds", whichever was wider; or "datasets"
     sides: dict[str, Side] = field(default_factory=dict)
+
+
+def family_outcome(trees_over_networks: Gap) -> str:
+    outcome = trees_over_networks.outcome
+    return {"first": "trees", "second": "networks"}.get(outcome, outcome)
 
 
 def gap_between(
@@ -65,6 +70,5 @@ def decide(board: Scoreboard, margin: float) -> Verdict:
         return Verdict("undecided", sides=sides)
     trees, networks = (board.test_predictions(board.champions(sides[f].models)) for f in FAMILIES)
     gap = gap_between(board, trees, networks, margin)
-    outcome = {"first": "trees", "second": "networks"}.get(gap.outcome, gap.outcome)
     wider = "rows" if gap.over_rows >= gap.over_folds else "folds"
-    return Verdict(outcome, gap.difference, gap.interval, gap.margin, wider, sides)
+    return Verdict(family_outcome(gap), gap.difference, gap.interval, gap.margin, wider, sides)

@@ -8,12 +8,20 @@ from typing import Annotated
 import typer
 
 import tabduel
-from tabduel.cli import compare, models, predict, report
+from tabduel.cli import benchmark, compare, curate, inspect, models, predict, report
 from tabduel.errors import InputError, TabduelError
 from tabduel.reporting.format import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (compare.compare, predict.predict, report.report, models.models):
+for command in (
+    compare.compare,
+    inspect.inspect,
+    predict.predict,
+    report.report,
+    benchmark.benchmark,
+    curate.curate,
+    models.models,
+):
     app.command()(command)
 
 
@@ -43,10 +51,7 @@ def run(arguments: Sequence[str]) -> int:
     except TabduelError as error:
         message, status = str(error), 2 if isinstance(error, InputError) else 1
     except (OSError, sqlite3.Error) as error:
-        message, status = (
-            f"A file could not be read or written ({error}); mend that and run again.",
-            1,
-        )
+        message, status = f"Cannot read or write a file ({error}); mend that and run again.", 1
     else:
         return 0
     print(f"tabduel: {printable(message)}", file=sys.stderr)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,6 +8,7 @@ from tabduel.cli import STARTED, options, table_options
 from tabduel.cli.report import print_run
 
 
+@table_options.taking(table_options.TABLE)
 def compare(
     data: table_options.Data,
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
@@ -30,9 +31,7 @@ def compare(
     space: options.SpaceName = "compact",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
-    problem: table_options.Problem = None,
-    drop: table_options.Drop = None,
-    categorical: table_options.Categorical = None,
+    **table: Any,
 ) -> None:
     """Find out whether trees or networks suit a table, and get a model for it.
 
@@ -51,8 +50,6 @@ def compare(
         seed=seed,
         jobs=jobs,
         started=STARTED,
-        problem=problem,
-        drop=table_options.names(drop),
-        categorical=table_options.names(categorical),
+        **table,
     )
     print_run(run)

@@ -12,8 +12,13 @@ def report(run: options.RunFolder) -> None:
 def print_run(run: "tabduel.Run") -> None:
     from rich.console import Console
 
+    from tabduel.analysis.comparison import Comparison
+    from tabduel.reporting.benchmark_outputs import print_benchmark
     from tabduel.reporting.terminal import print_comparison
 
-    here = Path.cwd()
+    here, console = Path.cwd(), Console(highlight=False)
     folder = run.path.relative_to(here) if run.path.is_relative_to(here) else run.path
-    print_comparison(run.result, folder, Console(highlight=False))
+    if isinstance(run.result, Comparison):
+        print_comparison(run.result, folder, console)
+    else:
+        print_benchmark(run.result, folder, console)

@@ -12,8 +12,8 @@ import numpy as np
 from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.metrics import Metric, choose_metric
 from tabduel.commands.keeping import ModelKeeper
-from tabduel.commands.report import write_outputs
-from tabduel.commands.run import Run
+from tabduel.commands.report import write_comparison
+from tabduel.commands.run import CompareRun
 from tabduel.commands.searching import check_options, check_plugins, session
 from tabduel.errors import InputError
 from tabduel.models.base import Model
@@ -26,7 +26,8 @@ from tabduel.store import snapshot
 from tabduel.store.folder import first_free
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
-from tabduel.tables.prepare import Source, TableOptions, prepare_task
+from tabduel.tables.options import Source, TableOptions
+from tabduel.tables.prepare import prepare_task
 from tabduel.tables.table import Table, Task
 
 
@@ -46,7 +47,7 @@ def compare(
     progress: bool = True,
     started: float | None = None,
     **table_options: Any,
-) -> Run:
+) -> CompareRun:
     """Search every model on `data`, a DataFrame or a file, and return the finished run.
 
     The keywords are the command line's options. `started` is the `time.time()` from which
@@ -71,7 +72,7 @@ def compare(
         "command": "compare",
         "table": snapshot.table_digest(task.table),
         "seed": seed,
-        "split": snapshot.digest(task.split.fixed_test, *_split_columns(options)),
+        "split": [options.group, options.order_by, task.split.fixed_test],
         "metric": judge.name,
         "space": space,
         "search": "random",
@@ -83,12 +84,10 @@ def compare(
         store.set_note("budget", asdict(budget))
         store.set_note("margin", margin)
         _search(store, task, line_up, judge, budget, started, progress)
-        result = write_outputs(store)
-    return Run(folder, result, trust=[model.name for model in line_up if is_plugin(model.name)])
-
-
-def _split_columns(options: TableOptions) -> list[Any]:
-    return [getattr(options, name, None) for name in ("group", "order_by")]
+        result = write_comparison(store)
+    return CompareRun(
+        folder, result, trust=[model.name for model in line_up if is_plugin(model.name)]
+    )
 
 
 def _folder_name(task: Task) -> str:

@@ -2,23 +2,41 @@
 
 from pathlib import Path
 
+from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.comparison import Comparison
-from tabduel.commands.run import Run
+from tabduel.commands.run import BenchmarkRun, CompareRun, Run
+from tabduel.reporting.benchmark_charts import figures
+from tabduel.reporting.benchmark_outputs import benchmark_page, benchmark_summary
 from tabduel.reporting.compare_page import compare_page
-from tabduel.reporting.exports import comparison_summary, write_summary, write_trials
+from tabduel.reporting.exports import comparison_summary, write_figures, write_summary, write_table
 from tabduel.store.folder import write_whole
 from tabduel.store.store import Store
 
 
 def report(run: str | Path) -> Run:
-    """Rewrite `report.html`, `summary.json` and `trials.csv`. Nothing is fitted."""
+    """Rewrite `report.html`, `summary.json`, `trials.csv` and any figures. Nothing is fitted."""
     with Store(run) as store:
-        return Run(store.folder, write_outputs(store))
+        if store.study["command"] == "benchmark":
+            return BenchmarkRun(store.folder, write_benchmark(store))
+        return CompareRun(store.folder, write_comparison(store))
 
 
-def write_outputs(store: Store) -> Comparison:
-    write_trials(store.folder, store.fits())  # first, as it tells why a run has no results
+def write_comparison(store: Store) -> Comparison:
+    folder = store.folder
+    write_table(folder / "trials.csv", store.fits())  # first, as it tells why there is no result
     result = Comparison.of(store)
-    write_summary(store.folder, comparison_summary(result))
-    write_whole(store.folder / "report.html", compare_page(result, store.folder).encode())
+    write_summary(folder, comparison_summary(result))
+    write_whole(folder / "report.html", compare_page(result, folder).encode())
+    return result
+
+
+def write_benchmark(store: Store) -> Benchmark:
+    folder, fits = store.folder, store.fits()
+    write_table(folder / "trials.csv", fits)
+    result = Benchmark.of(store, fits)
+    write_table(folder / "curves.csv", result.curves)
+    write_table(folder / "importance.csv", result.importance)
+    write_summary(folder, benchmark_summary(result))
+    drawn = write_figures(folder / "figures", figures(result))
+    write_whole(folder / "report.html", benchmark_page(result, drawn).encode())
     return result

@@ -3,37 +3,68 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
+from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.recommendation import Recommendation
 from tabduel.analysis.verdict import Verdict
 from tabduel.store.store import Store
-from tabduel.tables.prepare import Source
+from tabduel.tables.options import Source
 from tabduel.tables.table import Finding
 
+Result = TypeVar("Result", Comparison, Benchmark)
 
-class Run:
+
+class Run(Generic[Result]):
+    """`trust` names the plug-in models that this run may import."""
+
     def __init__(
-        self, path: str | Path, result: Comparison | None = None, trust: Iterable[str] = ()
+        self, path: str | Path, result: Result | None = None, trust: Iterable[str] = ()
     ) -> None:
-        self.path, self._result, self._trust = Path(path).resolve(), result, tuple(trust)
+        self.path, self.trust = Path(path).resolve(), tuple(trust)
+        self._result: Result | None = result
 
     def __repr__(self) -> str:
         return f"tabduel.load({str(self.path)!r})"
 
+    def _analyse(self, store: Store) -> Result:
+        raise NotImplementedError
+
     @property
-    def result(self) -> Comparison:
+    def result(self) -> Result:
         if self._result is None:
             with Store(self.path) as store:
-                self._result = Comparison.of(store)
+                self._result = self._analyse(store)
         return self._result
 
     @property
     def verdict(self) -> Verdict:
         return self.result.verdict
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """One row per model, best first."""
+        table = pd.DataFrame(map(asdict, self.result.leaderboard))
+        return table.drop(columns="metrics", errors="ignore")
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """Each model's test score as its search goes on."""
+        return self.result.curves
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """One row per fit, as in `trials.csv`."""
+        with Store(self.path) as store:
+            return store.fits()
+
+
+class CompareRun(Run[Comparison]):
+    def _analyse(self, store: Store) -> Comparison:
+        return Comparison.of(store)
 
     @property
     def recommendation(self) -> Recommendation:
@@ -44,25 +75,20 @@ class Run:
         """What looks wrong with the table, and what was done about it."""
         return self.result.task.table.findings
 
-    @property
-    def leaderboard(self) -> pd.DataFrame:
-        """One row per model, best first."""
-        return pd.DataFrame(map(asdict, self.result.leaderboard)).drop(columns="metrics")
-
-    @property
-    def trials(self) -> pd.DataFrame:
-        """One row per fit, as in `trials.csv`."""
-        with Store(self.path) as store:
-            return store.fits()
-
     def predict(self, data: Source, **options: Any) -> pd.DataFrame:
         """See `tabduel.predict`."""
         from tabduel.commands.predict import predict
 
-        return predict(self.path, data, **{"trust": self._trust, **options})
+        return predict(self.path, data, **{"trust": self.trust, **options})
 
 
-def load(path: str | Path, *, trust: Iterable[str] = ()) -> Run:
-    """Open a run folder. `trust` names the plug-in models that `predict` may import."""
-    with Store(path):
-        return Run(path, trust=[trust] if isinstance(trust, str) else trust)
+class BenchmarkRun(Run[Benchmark]):
+    def _analyse(self, store: Store) -> Benchmark:
+        return Benchmark.of(store, store.fits())
+
+
+def load(path: str | Path, *, trust: str | Iterable[str] = ()) -> CompareRun | BenchmarkRun:
+    """Open a run folder. `trust` names the plug-in models that it may import."""
+    with Store(path) as store:
+        kind = BenchmarkRun if store.study["command"] == "benchmark" else CompareRun
+    return kind(path, trust=[trust] if isinstance(trust, str) else trust)

@@ -54,6 +54,7 @@ class Session:
         elif not self.clock.was_spent:
             plan = TimePlan(arms, history, self.clock.end - reserve, self.workers.size)
             self.run(plan, arms, lambda _: self.clock.spent / seconds, leaders, observer)
+            self.clock.ran_out = plan.ran_out
         elif untried := {a.model.name for a in arms} - {key.model for key in history.past}:
             raise InputError(
                 f"This run has used its {duration(seconds)}, which leaves none for "

@@ -33,7 +33,7 @@ def interval_chart(result: Comparison) -> Any:
         return alt.X(f"{field}:Q", scale=scale, title=title, axis=alt.Axis(tickCount=7, grid=False))
 
     def caption(text: str, left: int, align: Any, family: str) -> Any:
-        style = {"fontSize": 13, "fontWeight": "bold", "color": FAMILY_COLOURS[family]}
+        style: Any = {"fontSize": 13, "fontWeight": "bold", "color": FAMILY_COLOURS[family]}
         return base.mark_text(text=text, align=align, x=left, y=10, **style)
 
     colour, width = FAMILY_COLOURS.get(verdict.outcome, INK), 780
@@ -54,7 +54,12 @@ def search_chart(result: Comparison) -> Any:
     """Models far behind would flatten the others' curves, so they stay in the leaderboard only."""
     losses = np.array([result.metric.loss(entry.tuned) for entry in result.leaderboard])
     limit = max(losses[0] + 4 * (np.median(losses) - losses[0]), 1.1 * losses[0])
-    shown = [entry for entry, loss in zip(result.leaderboard, losses, strict=True) if loss <= limit]
+    bests = {entry.family: entry for entry in reversed(result.leaderboard)}
+    shown = [
+        entry
+        for entry, loss in zip(result.leaderboard, losses, strict=True)
+        if loss <= limit or entry in (bests.get("trees"), bests.get("networks"))
+    ]
     curves = result.curves[result.curves.model.isin([entry.model for entry in shown])]
     better = "higher" if result.metric.higher_is_better else "lower"
     base = alt.Chart(curves).encode(
@@ -89,7 +94,7 @@ def diagnostic_chart(result: Comparison) -> Any:
     draw = _classification_panels if table.schema.classes else _regression_panels
     return alt.hconcat(
         *(panel.properties(**PANEL) for panel in draw(target, predicted)), spacing=30
-    )
+    ).resolve_scale(color="independent")
 
 
 def _classification_panels(target: np.ndarray, predicted: np.ndarray) -> tuple[Any, Any]:

@@ -1,7 +1,7 @@
 """The page of a comparison."""
 
 import shlex
-from collections import Counter
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from tabduel.reporting.page import render, setbacks
 
 def compare_page(result: Comparison, folder: Path) -> str:
     table = result.task.table
-    shares: Counter = Counter()
+    shares: dict[str, float] = defaultdict(float)
     for member, weight in result.recipe.weights.items():
         shares[member.model] += weight
     classes = table.schema.classes
@@ -27,7 +27,7 @@ def compare_page(result: Comparison, folder: Path) -> str:
         say=sentences,
         charts=compare_charts,
         other_metrics=[m for m in metrics_for(bool(classes)) if m is not result.metric],
-        shares=shares.most_common(),
+        shares=sorted(shares.items(), key=lambda share: -share[1]),
         class_counts=list(zip(classes, counts, strict=True)),
         setbacks=setbacks(result.fits),
         run_name=shlex.quote(folder.resolve().name),

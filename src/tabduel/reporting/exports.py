@@ -1,4 +1,4 @@
-"""The files that programs read: `summary.json` and `trials.csv`."""
+"""The files beside the page: the summary, tables and figures."""
 
 import json
 from dataclasses import asdict
@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import vl_convert
+from markupsafe import Markup
 
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import Weights
 from tabduel.reporting import sentences
+from tabduel.reporting.drawing import inline_svg
 from tabduel.store.folder import write_whole
+from tabduel.tables.writing import without_formulas
 
 
 def _named(weights: Weights) -> dict[str, float]:
@@ -52,5 +56,15 @@ def write_summary(folder: Path, summary: dict[str, Any]) -> None:
     write_whole(folder / "summary.json", f"{text}\n".encode())
 
 
-def write_trials(folder: Path, fits: pd.DataFrame) -> None:
-    write_whole(folder / "trials.csv", fits.to_csv(index=False).encode())
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    write_whole(path, without_formulas(table).to_csv(index=False).encode())
+
+
+def write_figures(folder: Path, charts: dict[str, Any]) -> dict[str, Markup]:
+    """Save each chart as SVG, PNG and PDF, and return the SVGs for the page."""
+    drawn = {name: inline_svg(chart) for name, chart in charts.items()}
+    for name, svg in drawn.items():
+        write_whole(folder / f"{name}.svg", svg.encode())
+        write_whole(folder / f"{name}.png", vl_convert.svg_to_png(svg, scale=2))
+        write_whole(folder / f"{name}.pdf", vl_convert.svg_to_pdf(svg))
+    return drawn

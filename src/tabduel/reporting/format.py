@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 GAP = "–"  # stands for a figure that does not exist
+NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -16,17 +17,24 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:,.{decimals}f}".replace("-", "−")
 
 
+def fixed(value: float | None, decimals: int) -> str:
+    return GAP if value is None else f"{value:z.{decimals}f}".replace("-", "−")
+
+
 def percent(share: float) -> str:
     return f"{number(100 * share, 2)}%"
 
 
 def duration(seconds: float) -> str:
     if seconds < 0.1:
-        return f"{number(1000 * seconds, 2)} ms"
-    if seconds < 120:
-        return f"{number(seconds, 2)} s"
-    minutes = seconds / 60
-    return f"{minutes:.3g} min" if minutes < 120 else f"{minutes / 60:,.1f} h"
+        amount, unit = number(1000 * seconds, 2), "ms"
+    elif seconds < 120:
+        amount, unit = number(seconds, 2), "s"
+    elif seconds < 7200:
+        amount, unit = f"{seconds / 60:.3g}", "min"
+    else:
+        amount, unit = f"{seconds / 3600:,.1f}", "h"
+    return f"{amount}{NO_BREAK}{unit}"
 
 
 def listed(names: Iterable[str]) -> str:
@@ -40,4 +48,6 @@ def counted(count: float, noun: str) -> str:
 
 def printable(text: object) -> str:
     """Users' text without control characters, which a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+    return "".join(
+        c if c.isprintable() else repr(c)[1:-1] for c in str(text).replace(NO_BREAK, " ")
+    )

@@ -18,6 +18,7 @@ _templates = jinja2.Environment(
 )
 _templates.filters |= {
     "number": formats.number,
+    "fixed": formats.fixed,
     "duration": formats.duration,
     "counted": formats.counted,
     "listed": formats.listed,

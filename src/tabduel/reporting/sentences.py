@@ -1,7 +1,7 @@
 """The verdict and the recommendation in plain words, shared by the page and the terminal."""
 
 from tabduel.analysis.comparison import ALL, Comparison
-from tabduel.analysis.verdict import FAMILIES, Side
+from tabduel.analysis.verdict import FAMILIES, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
 
 HEADLINES = {
@@ -60,11 +60,11 @@ def _competitors(family: str, side: Side) -> str:
     return f"{family.capitalize()} ({', '.join(side.models)}) tried {effort} of compute."
 
 
-def contest(result: Comparison) -> str:
+def contest(given: dict[str, float | None], verdict: Verdict) -> str:
     """Who competed, and at what budget."""
-    seconds, trials, workers = (result.budget[key] for key in ("seconds", "trials", "workers"))
+    seconds, trials, workers = (given[key] for key in ("seconds", "trials", "workers"))
     budget = duration(seconds) if seconds else f"{counted(trials or 0, 'trial')} per model"
-    sides = (_competitors(family, side) for family, side in result.verdict.sides.items())
+    sides = (_competitors(family, side) for family, side in verdict.sides.items())
     return " ".join([f"Budget: {budget} on {counted(workers or 0, 'worker')}.", *sides])
 
 

@@ -55,7 +55,7 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
     console.print()
     console.print(plain(sentences.headline(result), f"bold {style}"))
     console.print(plain(sentences.evidence(result)))
-    console.print(plain(sentences.contest(result), "dim"))
+    console.print(plain(sentences.contest(result.budget, result.verdict), "dim"))
     for caveat in sentences.caveats(result):
         console.print(plain(caveat, "yellow"))
     console.print()

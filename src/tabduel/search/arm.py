@@ -1,7 +1,7 @@
 """An arm is one model's search on one view of one task. A job is one fit of it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,9 +56,7 @@ class Arm:
     seed: int
     view: View = field(default_factory=View)
     save_models: bool = False
-    # Chooses the parameters of (configuration, fold) in place of random search.
-    sampler: Callable[[int, int], Params] | None = None
-    max_trials: float = math.inf
+    first: Sequence[Params] = ()  # per fold, to try in place of the default
 
     @property
     def name(self) -> tuple[str, str, str]:
@@ -75,14 +73,14 @@ class Arm:
     @property
     def trials(self) -> float:
         """How many configurations there are to try."""
-        return self.max_trials if self.sampler or self.space.dimensions(self.classify) else 1
+        return math.inf if self.space.dimensions(self.classify) else 1
 
     def key(self, config: int, fold: int) -> Key:
         return Key(*self.name, config, fold)
 
     def params(self, config: int, fold: int) -> Params:
-        if self.sampler:
-            return self.sampler(config, fold)
+        if self.first and config == 0:
+            return self.first[fold]
         params = random_params(self.space, self.classify, self.seed, self.model.name, config)
         return params | self.space.for_users if self.save_models else params
 

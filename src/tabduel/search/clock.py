@@ -16,6 +16,7 @@ class Clock:
         self._saved = 0.0
         self.end = self._origin + budget if budget else math.inf
         self.was_spent = self.end <= started
+        self.ran_out = False  # nothing more fits in the budget, so it counts as spent
 
     @property
     def spent(self) -> float:
@@ -28,6 +29,5 @@ class Clock:
             self._saved = time.time()
 
     def finish(self) -> None:
-        """An ended search has used its budget, even if nothing fitted in the last seconds."""
         if not self.was_spent:
-            self._store.set_note(self._note, self._budget or self.spent)
+            self._store.set_note(self._note, self._budget if self.ran_out else self.spent)

@@ -46,6 +46,10 @@ class TimePlan:
         for search in self.searches.values():
             self._advance(search)
 
+    @property
+    def ran_out(self) -> bool:
+        return any(search.out_of_time for search in self.searches.values())
+
     def next(self) -> Job | Fit | None:
         while not self.queue and (search := self._neediest()):
             self._queue_configuration(search)

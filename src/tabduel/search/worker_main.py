@@ -49,7 +49,7 @@ def serve(connection: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     warnings.simplefilter("ignore")
-    tasks = {}
+    tasks: dict = {}
     with suppress(EOFError, OSError):
         while message := connection.recv_bytes():
             from tabduel.search.fitting import run_fit

@@ -62,6 +62,10 @@ class Store:
         """The stored tasks by name, in the order that they were added."""
         return dict(self._db.execute("SELECT name, digest FROM tasks ORDER BY rowid"))
 
+    def fold_counts(self) -> dict[str, int]:
+        rows = self._db.execute("SELECT name, description FROM tasks")
+        return {name: json.loads(description)["folds"] for name, description in rows}
+
     def add_task(self, task: Task) -> None:
         """Store a task. One that is stored already must be the same."""
         digest = snapshot.task_digest(task)

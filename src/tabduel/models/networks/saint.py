@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import psutil
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,6 +16,7 @@ from tabduel.models.networks.saint_layers import Attention, FeedForward, Tokens
 from tabduel.models.space import Choice, LogUniform, Params, Space, Uniform
 
 COLUMN_HEAD_SIZE = 16
+BYTES_PER_WEIGHT = 20  # the weight, its gradient, two moments and the best epoch's copy
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -44,7 +46,16 @@ class SAINTSettings(Settings):
         return replace(self, width=8, batch_size=64) if narrow else self
 
     def build(self, shape: Shape) -> "SAINT":
-        return SAINT(self.for_columns(shape.numeric + len(shape.cardinalities)), shape)
+        columns = shape.numeric + len(shape.cardinalities)
+        settings = self.for_columns(columns)
+        # A layer on the flattened row grows with the square of the columns.
+        row = (columns + 1) * settings.width
+        weights = settings.blocks * 3 * row * min(4 * row, settings.max_hidden or 4 * row)
+        if BYTES_PER_WEIGHT * weights > psutil.virtual_memory().available:
+            raise MemoryError(
+                f"this SAINT needs {BYTES_PER_WEIGHT * weights / 1e9:.0f} GB to train"
+            )
+        return SAINT(settings, shape)
 
     def rows_per_prediction(self) -> int:
         return self.prediction_batch_size

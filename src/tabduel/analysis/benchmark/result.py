@@ -1,0 +1,154 @@
+"""Everything that `benchmark` has to say, worked out from the store."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from tabduel.analysis.benchmark import curves
+from tabduel.analysis.benchmark.importance import hyperparameter_importance
+from tabduel.analysis.benchmark.runs import averaged_runs, with_normalised
+from tabduel.analysis.comparison import no_results
+from tabduel.analysis.gap import DEFAULT_MARGIN, Gap, t_quantile
+from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_outcome
+from tabduel.store.records import AS_IS
+from tabduel.store.store import Store
+from tabduel.tables.table import Task
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Normalised test scores, averaged over tasks. None unless every task has one."""
+
+    model: str
+    family: str
+    default: float | None
+    tuned: float | None
+    trials: int  # on the task where it had fewest
+    tasks: int
+    search_seconds: float
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    study: dict
+    budget: dict[str, float | None]
+    tasks: list[Task]  # without their features
+    absent: list[str]  # the catalogue's tasks that the data folder lacked
+    runs: pd.DataFrame
+    best_runs: pd.DataFrame  # per task and model, the best on validation
+    verdict: Verdict
+    suite_verdicts: dict[str, Verdict]
+    leaderboard: list[Entry]
+    curves: pd.DataFrame  # by suite, model and iteration
+    time_curves: pd.DataFrame
+    task_curves: pd.DataFrame  # raw scores, by task, model and iteration
+    left_out: dict[str, list[str]]  # per suite, the models that lack one of its tasks
+    importance: pd.DataFrame
+    fits: pd.DataFrame
+    versions: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, store: Store, fits: pd.DataFrame) -> Self:
+        fits = fits[fits.view == AS_IS]
+        runs = averaged_runs(store, fits)
+        if runs.empty:
+            raise no_results(store, fits)
+        runs = with_normalised(runs)
+        best = runs.loc[runs.groupby(["task", "model"]).validation.idxmax()]
+        reach = runs.groupby(["suite", "model"]).task.nunique().unstack(fill_value=0)
+        whole = reach.eq(runs.groupby("suite").task.nunique(), axis=0)
+        return cls(
+            study=store.study,
+            budget=store.note("budget"),
+            tasks=[store.task(name, features=False) for name in store.task_digests()],
+            absent=[name for name in store.note("absent", []) if name not in store.task_digests()],
+            runs=runs,
+            best_runs=best,
+            verdict=_verdict(runs),
+            suite_verdicts={suite: _verdict(each) for suite, each in runs.groupby("suite")},
+            leaderboard=_leaderboard(runs, best),
+            curves=_suite_curves(runs, curves.by_iteration),
+            time_curves=_suite_curves(runs, curves.by_time),
+            task_curves=_task_curves(runs),
+            left_out={
+                suite: list(row.index[~row]) for suite, row in whole.iterrows() if not row.all()
+            },
+            importance=hyperparameter_importance(runs),
+            fits=fits,
+            versions=store.versions(),
+        )
+
+
+def _suite_curves(runs: pd.DataFrame, draw: Callable[..., pd.DataFrame]) -> pd.DataFrame:
+    """A mean over other tasks would not be comparable, so a model needs all of a suite's."""
+    tables = [
+        draw(tasks, np.random.default_rng(0)).assign(suite=suite, model=model)
+        for suite, each in runs.groupby("suite")
+        for model, tasks in curves.searches(each).items()
+        if len(tasks) == each.task.nunique()
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _task_curves(runs: pd.DataFrame) -> pd.DataFrame:
+    floored = runs.assign(raw=runs.test.clip(lower=0))  # R² has no lower bound
+    tables = [
+        pd.DataFrame({"task": task, "model": model, "score": search.exact(search.steps)})
+        for model, tasks in curves.searches(floored, "raw").items()
+        for task, search in tasks.items()
+    ]
+    table = pd.concat(tables)
+    return table.assign(iteration=table.index + 1).reset_index(drop=True)
+
+
+def _leaderboard(runs: pd.DataFrame, best: pd.DataFrame) -> list[Entry]:
+    def mean(rows: pd.DataFrame) -> float | None:
+        return float(rows.score.mean()) if len(rows) == runs.task.nunique() else None
+
+    entries = [
+        Entry(
+            model=model,
+            family=each.family.iloc[0],
+            default=mean(each[each.config == 0]),
+            tuned=mean(best[best.model == model]),
+            trials=int(each.groupby("task").size().min()),
+            tasks=each.task.nunique(),
+            search_seconds=float((each.seconds * each.folds).sum()),
+        )
+        for model, each in runs.groupby("model")
+    ]
+    return sorted(entries, key=lambda entry: np.inf if entry.tuned is None else -entry.tuned)
+
+
+def _verdict(runs: pd.DataFrame) -> Verdict:
+    """Between each task's family champions, over the tasks that have both."""
+    runs = runs[runs.family.isin(FAMILIES)]
+    runs = runs[runs.groupby("task").family.transform("nunique") == len(FAMILIES)]
+    if runs.empty:
+        return Verdict("undecided")
+    champions = runs.loc[runs.groupby(["task", "family"]).validation.idxmax()]
+    sides = {}
+    for family in FAMILIES:
+        own, best = runs[runs.family == family], champions[champions.family == family]
+        sides[family] = Side(
+            models=list(own.model.unique()),
+            trials=len(own),
+            seconds=float((own.seconds * own.folds).sum()),
+            champions=best.model.value_counts().to_dict(),
+            score=float(best.score.mean()),
+            truncated=bool(best.truncated.any()),
+        )
+    scores = champions.pivot(index=["dataset", "task"], columns="family", values="score")
+    leads = scores.trees - scores.networks
+    by_dataset = leads.groupby("dataset").mean()
+    lead, datasets = float(leads.mean()), len(by_dataset)
+    if datasets < 2:
+        return Verdict("undecided", lead, sides=sides)
+    # The bootstrap is too narrow on few datasets, so the t interval stands beside it.
+    resampled = curves.bootstrap_interval(leads.to_numpy(), leads.index.get_level_values("dataset"))
+    student = t_quantile(datasets) * float(by_dataset.std()) / datasets**0.5
+    gap = Gap(lead, float(np.abs(resampled - lead).max()), student, DEFAULT_MARGIN)
+    return Verdict(family_outcome(gap), lead, gap.interval, gap.margin, "datasets", sides)

@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tabduel
+from tabduel.cli import STARTED, options
+from tabduel.cli.report import print_run
+
+
+def benchmark(
+    suite: Annotated[
+        str, typer.Option(metavar="A,B", help="Of clf_num, clf_cat, reg_num and reg_cat.")
+    ] = "",
+    tasks: Annotated[str, typer.Option(metavar="A,B", help="Each NAME or SUITE/NAME.")] = "",
+    data_dir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Holds SUITE/NAME.parquet or .csv, or your own tables; by default OpenML.",
+        ),
+    ] = None,
+    size: Annotated[
+        str, typer.Option(metavar="NAME", help="medium (10,000 training rows) or large (50,000).")
+    ] = "medium",
+    skip_leaky: Annotated[
+        bool, typer.Option("--skip-leaky", help="Leave out the tasks with known leaks.")
+    ] = False,
+    xgboost_stopping: Annotated[
+        bool, typer.Option(help="The paper meant XGBoost to stop early, but its code did not.")
+    ] = True,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="The run folder. By default runs/benchmark.")
+    ] = None,
+    time: options.Time = None,
+    trials: options.Trials = None,
+    models: options.Models = "grinsztajn",
+    space: options.SpaceName = "paper",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+) -> None:
+    """Run the benchmark of Grinsztajn et al., on their tasks or on your own tables."""
+    run = tabduel.benchmark(
+        suite=suite,
+        tasks=tasks,
+        data_dir=data_dir,
+        size=size,
+        skip_leaky=skip_leaky,
+        xgboost_stopping=xgboost_stopping,
+        out=out,
+        time=time,
+        trials=trials,
+        models=models,
+        space=space,
+        seed=seed,
+        jobs=jobs,
+        started=STARTED,
+    )
+    print_run(run)

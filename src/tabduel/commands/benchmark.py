@@ -1,0 +1,120 @@
+"""`benchmark`: the study of Grinsztajn et al., on their tasks or on a folder of tables."""
+
+import time as clock
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from tabduel.analysis.benchmark.runs import averaged_runs
+from tabduel.analysis.metrics import paper_metric
+from tabduel.commands.report import write_benchmark
+from tabduel.commands.run import BenchmarkRun
+from tabduel.commands.searching import check_options, check_plugins, session
+from tabduel.models.base import Model
+from tabduel.models.registry import get_models, is_plugin
+from tabduel.models.space import Space
+from tabduel.search.arm import Arm
+from tabduel.search.budget import Budget
+from tabduel.store.folder import Study, first_free
+from tabduel.store.records import Fit
+from tabduel.store.store import Store
+from tabduel.tables.suites.selection import load_task, locate
+from tabduel.tables.table import Task
+
+PRUNE_AFTER_BYTES = 2**28
+
+
+def benchmark(
+    *,
+    suite: str | Iterable[str] = (),
+    tasks: str | Iterable[str] = (),
+    data_dir: str | Path | None = None,
+    size: str = "medium",
+    skip_leaky: bool = False,
+    xgboost_stopping: bool = True,
+    out: str | Path | None = None,
+    time: str | float | None = None,
+    trials: int | None = None,
+    models: str | Iterable[str] = "grinsztajn",
+    space: str = "paper",
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = True,
+    started: float | None = None,
+) -> BenchmarkRun:
+    """Search every model on every task. The keywords are the command line's options.
+
+    Calling again resumes the run. A larger budget, more tasks or more models extend it.
+    """
+    started = started or clock.time()
+    budget, line_up = Budget.parse(time, trials, jobs), get_models(models)
+    check_options(space, seed)
+    folder = Path(data_dir) if data_dir else None
+    located, absent = locate(_listed(suite), _listed(tasks), folder, size, skip_leaky)
+    loaded = [load_task(each, size) for each in located]
+    study = {
+        "command": "benchmark",
+        "size": size,
+        "seed": seed,
+        "space": space,
+        "search": "random",
+        "xgboost-stopping": xgboost_stopping,
+    }
+    with Store.start(Path(out or first_free(Path("runs/benchmark"), study)), study) as store:
+        check_plugins(store, line_up)
+        for task in loaded:
+            store.add_task(task)
+        store.set_note("budget", asdict(budget))
+        store.set_note("absent", absent)
+        arms = benchmark_arms(store, loaded, line_up)
+        pruner = PredictionPruner(store)
+        with session(store, "benchmark", budget, started, progress) as current:
+            current.search(arms, reserve=6 + 0.3 * len(loaded), observer=pruner.observe)
+        pruner.prune()
+        plugins = [model.name for model in line_up if is_plugin(model.name)]
+        return BenchmarkRun(store.folder, write_benchmark(store), plugins)
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [
+        name.strip() for name in (names.split(",") if isinstance(names, str) else names) if name
+    ]
+
+
+def _space(model: Model, study: Study) -> Space:
+    space = model.space(study["space"])
+    if model.name == "xgboost" and not study["xgboost-stopping"]:
+        return replace(space, fixed=space.fixed | {"patience": None})
+    return space
+
+
+def benchmark_arms(store: Store, tasks: Sequence[Task], models: Sequence[Model]) -> list[Arm]:
+    digests, study = store.task_digests(), store.study
+    return [
+        Arm(task, digests[task.name], model, _space(model, study), metric, study["seed"])
+        for task in tasks
+        for metric in [paper_metric(bool(task.table.schema.classes))]
+        for model in models
+    ]
+
+
+class PredictionPruner:
+    """All predictions would take gigabytes per model, so only defaults and leaders keep theirs."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.new_bytes = store, 0
+
+    def observe(self, fits: Sequence[Fit]) -> None:
+        self.new_bytes += sum(part.nbytes for fit in fits for part in fit.predictions or ())
+        if self.new_bytes > PRUNE_AFTER_BYTES:
+            self.prune()
+
+    def prune(self) -> None:
+        self.new_bytes = 0
+        runs = averaged_runs(self.store, self.store.fits())
+        leaders = runs.groupby(["task", "view", "model"]).validation.idxmax()
+        others = runs.drop(index=leaders).query("config > 0")
+        beaten = set(others[["task", "view", "model", "config"]].itertuples(index=False, name=None))
+        self.store.drop_predictions(
+            key for key in self.store.with_predictions() if key[:4] in beaten
+        )

@@ -1,0 +1,120 @@
+"""A benchmark in words, as a page, as a summary and in the terminal."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+from rich.console import Console
+
+from tabduel.analysis.benchmark.result import Benchmark
+from tabduel.analysis.verdict import FAMILIES, Verdict
+from tabduel.reporting.format import counted, duration, listed, number
+from tabduel.reporting.page import render, setbacks
+from tabduel.reporting.sentences import contest
+from tabduel.reporting.terminal import FAMILY_STYLES, plain, score_table
+from tabduel.tables.suites.catalogue import SUITES
+
+HEADLINES = {
+    "trees": "Trees lead on these tasks",
+    "networks": "Neural networks lead on these tasks",
+    "tie": "Trees and networks tie on these tasks",
+    "undecided": "No clear lead on these tasks",
+}
+
+
+def evidence(verdict: Verdict) -> str:
+    if verdict.difference is None:
+        return "A verdict needs a task with results from both families."
+    trees, networks = (verdict.sides[family] for family in FAMILIES)
+    scores = (
+        f"Over {counted(sum(trees.champions.values()), 'task')}, the best trees reach a normalised "
+        f"score of {trees.score:.2f} and the best networks {networks.score:.2f}."
+    )
+    if verdict.interval is None:
+        return f"{scores} One dataset gives no interval."
+    low, high, lead = (number(each, 2) for each in (*verdict.interval, verdict.difference))
+    return (
+        f"{scores} The trees' lead is {lead}, with a 95% interval over datasets of {low} to {high}."
+    )
+
+
+def caveats(result: Benchmark) -> list[str]:
+    def tasks_with(kind: str) -> list[str]:
+        return [t.name for t in result.tasks if any(f.kind == kind for f in t.table.findings)]
+
+    scored = set(result.runs.task)
+    lists = {
+        "Leaks are known or suspected in": tasks_with("leak"),
+        "Not comparable with the paper, as the copies differ from its tables:": tasks_with(
+            "not-comparable"
+        ),
+        "No model finished on": [task.name for task in result.tasks if task.name not in scored],
+        "No result at all from": sorted(set(result.fits.model) - set(result.runs.model)),
+        "The data folder lacks": result.absent,
+    }
+    for suite, models in result.left_out.items():
+        lists[f"Left out of the curves of {suite}, for lack of one of its tasks:"] = models
+    notes = [f"{opening} {listed(names)}." for opening, names in lists.items() if names]
+    if truncated := int(result.best_runs.truncated.sum()):
+        notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
+    return notes
+
+
+def benchmark_summary(result: Benchmark) -> dict[str, Any]:
+    scores = result.best_runs.pivot(index="task", columns="model", values="test")
+    return {
+        "metric": "normalised",
+        "verdict": asdict(result.verdict) | {"text": evidence(result.verdict)},
+        "suites": {suite: asdict(each) for suite, each in result.suite_verdicts.items()},
+        "caveats": caveats(result),
+        "leaderboard": [asdict(entry) for entry in result.leaderboard],
+        "ensembles": [],
+        "budget": result.budget,
+        "tasks": [
+            {
+                "name": task.name,
+                "split": task.split.description,
+                "findings": [asdict(finding) for finding in task.table.findings],
+                "tuned": scores.loc[task.name].dropna().to_dict()
+                if task.name in scores.index
+                else {},
+            }
+            for task in result.tasks
+        ],
+    }
+
+
+def benchmark_page(result: Benchmark, figures: dict[str, Markup]) -> str:
+    best = result.best_runs
+    return render(
+        "benchmark.html",
+        result=result,
+        headline=HEADLINES[result.verdict.outcome],
+        evidence=evidence(result.verdict),
+        contest=contest(result.budget, result.verdict),
+        caveats=caveats(result),
+        suites=SUITES,
+        figures=figures,
+        scores={(row.task, row.model): row.test for row in best.itertuples()},
+        tops=best.groupby("task").test.max().to_dict(),
+        setbacks=setbacks(result.fits),
+    )
+
+
+def print_benchmark(result: Benchmark, folder: Path, console: Console) -> None:
+    outcome = result.verdict.outcome
+    console.print(plain(HEADLINES[outcome], f"bold {FAMILY_STYLES.get(outcome, '')}"))
+    console.print(plain(evidence(result.verdict)))
+    console.print(plain(contest(result.budget, result.verdict), "dim"))
+    for caveat in caveats(result):
+        console.print(plain(caveat, "yellow"))
+    console.print("\nNormalised test score, higher is better:", style="dim")
+    table = score_table("model", "family", "default", "tuned", "trials", "compute", names=2)
+    for entry in result.leaderboard:
+        family = plain(entry.family, FAMILY_STYLES.get(entry.family, "dim"))
+        figures = number(entry.default, 3), number(entry.tuned, 3), str(entry.trials)
+        table.add_row(plain(entry.model), family, *figures, duration(entry.search_seconds))
+    console.print(table)
+    console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
+    console.print(plain(f"Figures: {folder / 'figures'}"), soft_wrap=True)

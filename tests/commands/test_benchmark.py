@@ -1,0 +1,50 @@
+import json
+
+import pandas as pd
+import pytest
+from fakes import churn
+
+import tabduel
+from tabduel import InputError
+from tabduel.store.store import Store
+
+QUICK = {"jobs": 1, "progress": False}
+
+
+def test_a_folder_of_own_tables(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    churn(400).to_csv(data / "churn.csv", index=False)
+    churn(400).drop(columns=["churn", "plan"]).dropna().to_parquet(data / "spend.parquet")
+    options = {"models": "linear,xgboost", "space": "compact", "trials": 3, **QUICK}
+    run = tabduel.benchmark(data_dir=data, out=tmp_path / "run", **options)
+
+    trials = pd.read_csv(run.path / "trials.csv")
+    assert set(trials.task) == {"clf_cat/churn", "reg_num/spend"}
+    assert (len(trials), set(trials.status)) == (2 * 2 * 3 * 5, {"ok"})
+    means = trials.groupby(["task", "model", "config"])[["validation", "test"]].mean()
+    summary = json.loads((run.path / "summary.json").read_text())
+    for task in summary["tasks"]:
+        for model, tuned in task["tuned"].items():  # chosen after averaging over folds
+            own = means.loc[task["name"], model]
+            assert tuned == pytest.approx(own.test[own.validation.idxmax()])
+    with Store(run.path) as store:
+        kept = {key[:4] for key in store.with_predictions()}
+    leaders = means.validation.groupby(["task", "model"]).idxmax()
+    assert kept == {(t, "as-is", m, c) for t, m, best in leaders for c in (0, best)}
+    for suffix, start in {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF"}.items():
+        assert (run.path / "figures" / f"iterations.{suffix}").read_bytes().startswith(start)
+    assert tabduel.load(run.path).leaderboard.equals(run.leaderboard)
+
+    churn(401).to_csv(data / "churn.csv", index=False)
+    with pytest.raises(InputError, match="other rows or folds for clf_cat/churn"):
+        tabduel.benchmark(data_dir=data, out=run.path, **options)
+
+
+def test_default_gradient_boosting_gives_the_published_accuracy(shared_data, tmp_path):
+    options = {"tasks": "Diabetes130US", "models": "gradient-boosting", "trials": 1, **QUICK}
+    run = tabduel.benchmark(data_dir=shared_data / "suite", out=tmp_path, **options)
+    published = pd.read_csv(
+        shared_data / "published" / "grinsztajn_default_scores_classification.csv"
+    )
+    row = published.query("dataset == 'Diabetes130US' and model == 'GradientBoostingTree'")
+    assert run.trials.test.item() == pytest.approx(row.test_accuracy.item(), abs=1e-4)
