@@ -1,0 +1,130 @@
+"""The analysis of a store whose fits are made up."""
+
+import numpy as np
+import pytest
+from fakes import store_with, task_for
+
+from tabduel.analysis import diagnostics
+from tabduel.analysis.comparison import Comparison
+from tabduel.analysis.ensemble import greedy_weights
+from tabduel.reporting import sentences
+
+ROWS = 5000
+TARGET = np.random.default_rng(0).normal(size=ROWS)
+NOISE = np.random.default_rng(1).normal(size=(4, ROWS))
+
+
+def off_by(size, source=0):
+    return lambda fold, rows: TARGET[rows] + size * NOISE[source, rows]
+
+
+@pytest.fixture
+def analyse(tmp_path):
+    def run(contestants):
+        with store_with(tmp_path / "run", task_for(TARGET), "rmse", contestants) as store:
+            return Comparison.of(store)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("trees", "networks", "outcome"), [(1, 1.5, "trees"), (1.5, 1, "networks"), (1, 1.005, "tie")]
+)
+def test_the_verdict_and_its_sign(analyse, trees, networks, outcome):
+    result = analyse(
+        {
+            ("t", "trees", 0, 1): off_by(trees),
+            ("n", "networks", 0, 1): off_by(networks),
+            ("linear", "baseline", 0, 1): off_by(0.1),  # the best, but of neither family
+        }
+    )
+    assert result.verdict.outcome == outcome
+    assert result.verdict.difference == pytest.approx(networks - trees, rel=0.03)
+    ahead = "trees" if trees < networks else "networks"
+    assert f"the best {ahead} score 1.0" in sentences.evidence(result).replace("0.99", "1.0")
+
+
+def test_test_rows_choose_nothing(analyse):
+    folds = task_for(TARGET).split.folds
+
+    def perfect_on_test_only(fold, rows):
+        return TARGET[rows] + (0 if rows[0] == folds[fold].test[0] else 50)
+
+    result = analyse({("t", "trees", 0, 1): off_by(1), ("t", "trees", 1, 1): perfect_on_test_only})
+    (entry,) = result.leaderboard
+    assert entry.default == entry.tuned == entry.ensembled == result.ensembles["all"].score
+
+
+def test_each_fold_chooses_its_own_configuration(analyse):
+    def good_in(folds):
+        return lambda fold, rows: off_by(1 if fold in folds else 3)(fold, rows)
+
+    result = analyse(
+        {("t", "trees", 0, 1): good_in({0, 1}), ("t", "trees", 1, 1): good_in({2, 3, 4})}
+    )
+    assert result.leaderboard[0].tuned == pytest.approx(1, rel=0.03)
+    assert result.leaderboard[0].default == pytest.approx(2.2, rel=0.03)
+
+
+def test_a_configuration_that_lacks_a_fold_does_not_compete(analyse):
+    def lacking(fold, rows):
+        return None if fold == 4 else TARGET[rows]
+
+    result = analyse({("t", "trees", 0, 1): off_by(1), ("n", "networks", 0, 1): lacking})
+    assert [entry.model for entry in result.leaderboard] == ["t"]
+    assert (result.verdict.outcome, result.verdict.interval) == ("undecided", None)
+    assert sentences.headline(result) == "No verdict: networks have no result"
+
+
+def test_independent_errors_average_out_in_the_ensemble(analyse):
+    result = analyse({("t", "trees", 0, 1): off_by(1, 0), ("n", "networks", 0, 1): off_by(1, 1)})
+    assert result.ensembles["all"].score == pytest.approx(0.5**0.5, rel=0.03)
+    assert result.recommendation.ensemble_interval[0] > 0.2
+
+
+def test_greedy_weights_approach_inverse_variance():
+    weights = greedy_weights(NOISE[:2] * np.array([[1], [2]]), np.square)
+    np.testing.assert_allclose(weights, [0.8, 0.2], atol=0.03)
+
+
+def test_the_recommendation_is_the_cheapest_model_that_is_no_worse(analyse):
+    result = analyse(
+        {
+            ("slow", "networks", 0, 100): off_by(1),
+            ("quick", "trees", 0, 1): off_by(1.004),
+            ("worse", "baseline", 0, 0.1): off_by(1.1),
+            ("erratic", "other", 0, 0.1): lambda fold, rows: off_by(1 if fold else 9)(fold, rows),
+        }
+    )
+    assert (result.recommendation.best, result.recommendation.model) == ("slow", "quick")
+
+
+def test_more_time_helps_only_a_curve_that_still_falls(analyse):
+    falling = {("t", "trees", n, 1): off_by(2 - n / 5) for n in range(6)}
+    flat = {("n", "networks", n, 1): off_by(1 + n / 5) for n in range(6)}
+    assert analyse(falling | flat).recommendation.more_time == {
+        "trees": "helps",
+        "networks": "flat",
+    }
+
+
+def test_precision_and_recall_by_threshold():
+    positive = np.array([0.1, 0.4, 0.6, 0.9])
+    table = diagnostics.by_threshold(np.array([0, 1, 0, 1]), np.c_[1 - positive, positive])
+    at = table.set_index("threshold")
+    assert at.loc[[0.0, 0.4, 0.5, 0.7]].to_numpy().tolist() == [
+        [0.5, 1],
+        [2 / 3, 1],
+        [0.5, 0.5],
+        [1, 0.5],
+    ]
+    assert np.isnan(at.precision[0.95])
+
+
+def test_true_probabilities_are_calibrated():
+    rng = np.random.default_rng(0)
+    positive = rng.random(50_000)
+    table = diagnostics.calibration(
+        (rng.random(50_000) < positive) * 1, np.c_[1 - positive, positive]
+    )
+    np.testing.assert_allclose(table.observed, table.predicted, atol=0.02)

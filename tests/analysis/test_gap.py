@@ -1,0 +1,100 @@
+"""The interval, on simulated learners whose true gap is known."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from fakes import five_folds
+from scipy import special, stats
+
+from tabduel.analysis.gap import Gap, paired_gap
+from tabduel.analysis.metrics import METRICS
+
+RUNS = 400
+
+
+def duel(seed, name, rows, training_noise, handicap=0.0):
+    """Two learners that know the true logit, up to noise per row and a slip per fit."""
+    rng = np.random.default_rng(seed)
+    metric, split, signal = METRICS[name], five_folds(rows), rng.normal(0, 1.5, rows)
+    if metric.classification:
+        target = (rng.random(rows) < special.expit(signal)).astype(int)
+    else:
+        target = signal + rng.normal(size=rows)
+
+    def learner(extra):
+        for fold in split.folds:
+            spread = 0.3 + extra + training_noise * rng.random()
+            guess = signal[fold.test] + rng.normal(0, spread, len(fold.test))
+            yield special.expit(np.c_[-guess, guess]) if metric.classification else guess
+
+    return paired_gap(metric, target, split, list(learner(0)), list(learner(handicap)))
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "training_noise"),
+    [
+        ("log_loss", 8000, 0.8),
+        ("log_loss", 500, 0),
+        ("accuracy", 2000, 0.3),
+        ("auc", 300, 0.3),
+        ("rmse", 8000, 0.5),
+        ("r2", 500, 0),
+    ],
+)
+def test_equal_learners_get_a_winner_in_at_most_about_one_run_in_twenty(name, rows, training_noise):
+    outcomes = Counter(duel(seed, name, rows, training_noise).outcome for seed in range(RUNS))
+    assert outcomes["first"] + outcomes["second"] <= 0.06 * RUNS
+
+
+def test_rows_alone_would_name_a_winner_far_too_often():
+    gaps = [duel(seed, "log_loss", 8000, 0.8) for seed in range(100)]
+    assert sum(abs(gap.difference) > gap.over_rows for gap in gaps) > 30
+
+
+@pytest.mark.parametrize("name", ["log_loss", "rmse"])
+def test_a_planted_gap_is_found(name):
+    outcomes = Counter(duel(seed, name, 8000, 0.2, handicap=0.4).outcome for seed in range(100))
+    assert outcomes["first"] >= 95
+    assert not outcomes["second"]
+
+
+def errors(rows=100):
+    rng = np.random.default_rng(0)
+    return rng.normal(size=rows), rng.normal(size=rows)
+
+
+def gap_in_mae(split, first, second):
+    per_fold = ([each[fold.test] for fold in split.folds] for each in (first, second))
+    return paired_gap(METRICS["mae"], np.zeros(len(first)), split, *per_fold)
+
+
+def test_both_intervals_match_the_t_test():
+    first, second = errors(5000)
+    gap, leads = gap_in_mae(five_folds(5000), first, second), np.abs(second) - np.abs(first)
+    over_rows = stats.ttest_1samp(leads, 0).confidence_interval()
+    over_folds = stats.ttest_1samp(leads.reshape(5, -1).mean(axis=1), 0).confidence_interval()
+    assert gap.difference == pytest.approx(leads.mean())
+    assert 2 * gap.over_rows == pytest.approx(over_rows.high - over_rows.low, rel=0.002)
+    assert 2 * gap.over_folds == pytest.approx(over_folds.high - over_folds.low)
+
+
+def test_copies_within_a_group_and_repeated_folds_add_no_evidence():
+    first, second = errors()
+    plain = gap_in_mae(five_folds(100), first, second)
+    grouped = five_folds(1000, units=np.arange(1000) // 10)
+    assert gap_in_mae(grouped, first.repeat(10), second.repeat(10)).over_rows == pytest.approx(
+        plain.over_rows
+    )
+    thrice = replace(five_folds(100), folds=five_folds(100).folds * 3, repeats=3)
+    assert gap_in_mae(thrice, first, second).over_rows == pytest.approx(plain.over_rows)
+
+
+@pytest.mark.parametrize(
+    ("difference", "reach", "outcome"),
+    [(0, 0, "tie"), (0.6, 0.3, "tie"), (0.8, 0.3, "first"), (-3, 2, "second"), (2, 3, "undecided")],
+)
+def test_outcomes_at_a_margin_of_one(difference, reach, outcome):
+    assert Gap(difference, reach, reach / 2, margin=1).outcome == outcome
+    assert Gap(difference, reach / 2, reach, margin=1).outcome == outcome

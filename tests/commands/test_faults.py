@@ -1,0 +1,115 @@
+"""Plug-ins that misbehave, and commands that are killed."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from fakes import churn
+
+import tabduel
+from tabduel import InputError, TabduelError
+from tabduel.store.folder import stored_study
+from tabduel.store.store import Store
+
+QUICK = {"jobs": 1, "progress": False}
+
+
+def test_a_plug_in_competes_and_the_study_outlives_broken_ones(tmp_path):
+    models = [f"plugins:{name}" for name in ("Raises", "GivesNaN", "Stump")]
+    run = tabduel.compare(churn(), "churn", out=tmp_path, models=models, trials=3, **QUICK)
+    trials = run.trials.set_index("model")
+    assert set(trials.note["plugins:Raises"]) == {"RuntimeError: no [bold]luck</b>"}
+    assert set(trials.status["plugins:GivesNaN"]) == {"failed"}
+    assert trials.params["plugins:Stump"].nunique() == 3
+    assert trials.test["plugins:Stump"].max() < 0.68
+    assert run.verdict.sides["trees"].models == ["plugins:Stump"]
+    assert "luck&lt;/b&gt;" in (tmp_path / "report.html").read_text()
+
+    with pytest.raises(InputError, match="--trust plugins:Stump"):
+        tabduel.load(tmp_path).predict(churn())
+    trusted = tabduel.load(tmp_path, trust="plugins:Stump")
+    assert trusted.predict(churn()).equals(run.predict(churn()))
+
+    with Store(tmp_path) as store:
+        store.set_note("plugins", {"plugins:Stump": "an older source"})
+    with pytest.raises(InputError, match="has changed"):
+        tabduel.compare(churn(), "churn", out=tmp_path, models=models, trials=4, **QUICK)
+
+
+def test_if_every_fit_dies_the_cause_is_named(tmp_path):
+    with pytest.raises(TabduelError, match="exited with status 7") as raised:
+        tabduel.compare(churn(), "churn", out=tmp_path, models="plugins:Exits", time="1h", **QUICK)
+    assert not isinstance(raised.value, InputError)
+    assert "status 7" in (tmp_path / "trials.csv").read_text()
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("the condition never held")
+
+
+def stored_fits(folder):
+    if not stored_study(folder):
+        return 0
+    with Store(folder) as store:
+        return len(store.fits())
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it signals a process group")
+def test_a_run_killed_twice_resumes_to_the_scores_of_one_left_alone(tmp_path):
+    churn().to_csv(tmp_path / "t.csv", index=False)
+    options = {"models": "lightgbm,catboost", "trials": 4}
+    arguments = [sys.executable, "-m", "tabduel", "compare", "t.csv", "--target", "churn"]
+    arguments += ["--out", "killed", *(f"--{name}={value}" for name, value in options.items())]
+    killed = tmp_path / "killed"
+    for jobs, how in ((2, signal.SIGKILL), (1, signal.SIGINT)):
+        before = stored_fits(killed)
+        process = subprocess.Popen(
+            [*arguments, f"--jobs={jobs}"],
+            cwd=tmp_path,
+            env={**os.environ, "PYTHONHASHSEED": str(jobs)},
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        wait_for(lambda before=before: stored_fits(killed) >= before + 3)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        (os.kill if how == signal.SIGKILL else os.killpg)(process.pid, how)
+        wait_for(lambda workers=workers: all(map(is_gone, workers)))
+        assert len(workers) >= jobs
+        assert "Traceback" not in process.communicate()[1]
+        assert stored_fits(killed) < 40
+    assert process.returncode == 1
+
+    resumed, alone = (
+        tabduel.compare(tmp_path / "t.csv", "churn", out=tmp_path / name, **options, **QUICK)
+        for name in ("killed", "alone")
+    )
+    columns = ["model", "config", "fold", "status", "validation", "test", "params"]
+    assert resumed.trials[columns].equals(alone.trials[columns])
+    assert resumed.predict(churn()).equals(alone.predict(churn()))
+
+
+def test_two_commands_cannot_write_one_run(tmp_path):
+    study = {"command": "compare"}
+    with (
+        Store.start(tmp_path, study),
+        pytest.raises(TabduelError, match="Another tabduel command"),
+        Store.start(tmp_path, study),
+    ):
+        pass

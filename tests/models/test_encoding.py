@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.preprocessing import QuantileTransformer
+
+from tabduel.models import scaling
+from tabduel.models.encoding import Encoder, Encoding
+from tabduel.tables.schema import Role
+
+
+def test_gaussianisation_equals_scikit_learn():
+    rng = np.random.default_rng(0)
+    train, new = (np.c_[rng.lognormal(size=n), rng.integers(0, 9, n)] for n in (3000, 200))
+    inner = (new[:, 1] > 0) & (new[:, 1] < 8)  # it sends ties at either end to ±5.2; we do not
+    ours = scaling.apply(new[inner], scaling.fit(train, "gaussian"), "gaussian")
+    theirs = QuantileTransformer(output_distribution="normal").fit(train).transform(new[inner])
+    np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+@given(
+    st.lists(st.integers(-1000, 1000), min_size=2, max_size=50),
+    st.sampled_from(["raw", "centred", "standard", "gaussian"]),
+)
+def test_a_scaled_target_comes_back(values, scale):
+    column = np.array(values, float)[:, None]
+    knots = scaling.fit(column, scale)
+    back = scaling.invert(scaling.apply(column, knots, scale)[:, 0], knots, scale)
+    np.testing.assert_allclose(back, values, atol=0.02)
+
+
+def test_gaps_levels_and_their_sources():
+    train = pd.DataFrame({"n": [1.0, np.nan, 3.0], "c": ["b", None, "a"]})
+    new = pd.DataFrame({"n": [np.nan, 5.0], "c": [None, "z"]})
+    roles = {"n": Role.NUMERIC, "c": Role.CATEGORICAL}
+    coded = Encoder.fit(train, roles, Encoding()).transform(new)
+    assert coded.numeric.tolist() == [[2, 1], [5, 0]]
+    assert (coded.codes.tolist(), coded.cardinalities) == ([[3], [0]], (4,))
+    one_hot = Encoder.fit(train, roles, Encoding(one_hot=True)).transform(new)
+    assert one_hot.numeric[:, 2:].tolist() == [[0, 0, 1], [0, 0, 0]]
+    assert one_hot.sources == ("n", "n", "c", "c", "c")
+
+
+def test_dates_and_texts_become_numbers_that_survive_saving():
+    frame = pd.DataFrame(
+        {
+            "when": pd.to_datetime(["1970-01-03 12:00", None, "2024-02-29 00:00"]),
+            "said": ["late delivery", "delivery was late", "great price"],
+        }
+    )
+    roles = {"when": Role.DATETIME, "said": Role.TEXT}
+    encoder = Encoder.restore(Encoder.fit(frame, roles, Encoding(keep_gaps=True)).state())
+    numeric = encoder.transform(frame).numeric
+    assert numeric[0, :5].tolist() == [2.5, 1, 3, 5, 12]  # a Saturday
+    assert np.isnan(numeric[1, :5]).all()
+    late, also_late, other = numeric[:, 5:]
+    assert late @ also_late > 0.7 > 0.2 > late @ other

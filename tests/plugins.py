@@ -1,0 +1,51 @@
+"""Estimators that join a study as `plugins:Name`."""
+
+import os
+import time
+from typing import ClassVar
+
+import numpy as np
+from scipy import stats
+from sklearn.base import BaseEstimator
+from sklearn.tree import DecisionTreeClassifier
+
+
+class Stump(BaseEstimator):
+    family = "trees"
+    search_space: ClassVar = {"depth": stats.randint(1, 5), "leaf": [20, 50]}
+
+    def __init__(self, depth=1, leaf=20, random_state=None):
+        self.depth, self.leaf, self.random_state = depth, leaf, random_state
+
+    def fit(self, X, y):
+        tree = DecisionTreeClassifier(max_depth=self.depth, min_samples_leaf=self.leaf)
+        self.tree_ = tree.set_params(random_state=self.random_state).fit(X, y)
+        X[:] = 0  # a rude estimator must not spoil the rows for the next fit
+        return self
+
+    def predict_proba(self, X):
+        return self.tree_.predict_proba(X)
+
+
+class Raises(Stump):
+    family = "other"
+
+    def fit(self, X, y):
+        raise RuntimeError("no [bold]luck</b>")
+
+
+class Exits(Raises):
+    def fit(self, X, y):
+        os._exit(7)
+
+
+class Sleeps(Raises):
+    def fit(self, X, y):
+        time.sleep(600)
+
+
+class GivesNaN(Stump):
+    family = "other"
+
+    def predict_proba(self, X):
+        return np.full((len(X), 2), np.nan)

@@ -1,0 +1,117 @@
+"""The time plan against a simulated clock and workers."""
+
+import heapq
+from collections import Counter
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from fakes import task_for
+
+from tabduel import InputError
+from tabduel.analysis.metrics import METRICS
+from tabduel.models.base import Model
+from tabduel.models.encoding import Encoding
+from tabduel.models.space import Space, Uniform
+from tabduel.search import time_plan
+from tabduel.search.arm import Arm, Job
+from tabduel.search.budget import Budget, parse_duration
+from tabduel.search.history import History
+from tabduel.search.sample_size import affordable_rows
+from tabduel.store.records import Status
+
+TASK = task_for(np.arange(100.0))
+SPACE = Space(Encoding(), {"effort": 1.0}, {"effort": Uniform(0.5, 2)})
+
+
+def model(name, family, seconds):
+    return Model(name, family, "", None, {"compact": SPACE}, lambda p, _: seconds * p["effort"])
+
+
+@pytest.fixture
+def simulate(monkeypatch):
+    def run(models, budget, workers=2, slowdown=1.0, failing=()):
+        clock = SimpleNamespace(now=0.0)
+        monkeypatch.setattr(time_plan, "time", SimpleNamespace(time=lambda: clock.now))
+        arms = [Arm(TASK, "", each, SPACE, METRICS["rmse"], 0) for each in models]
+        plan = time_plan.TimePlan(arms, History(arms, pd.DataFrame()), budget, workers)
+        running, fits = [], []
+        while True:
+            while len(running) < workers and (step := plan.next()):
+                fit = step
+                if isinstance(step, Job):
+                    needed = slowdown * step.model.cost(step.params, None)
+                    seconds = min(needed, step.limit, step.end - clock.now)
+                    status = Status.OK if seconds == needed else Status.TRUNCATED
+                    status = Status.FAILED if step.key.model in failing else status
+                    fit = step.result(status, fit_seconds=seconds)
+                heapq.heappush(running, (clock.now + fit.fit_seconds, fit.key, fit))
+            if not running:
+                return fits, clock.now
+            clock.now, _, fit = heapq.heappop(running)
+            plan.finished(fit)
+            fits.append(fit)
+
+    return run
+
+
+LINE_UP = [model("a", "trees", 0.2), model("b", "trees", 1), model("n", "networks", 2)]
+
+
+@pytest.mark.parametrize("workers", [1, 2, 16])
+@pytest.mark.parametrize("slowdown", [0.5, 1, 3])
+def test_families_get_equal_compute_and_the_budget_is_used(simulate, workers, slowdown):
+    budget = 1000 / workers
+    fits, ended = simulate(LINE_UP, budget, workers, slowdown)
+    used = Counter()
+    for fit in fits:
+        used[fit.family] += fit.fit_seconds
+    assert 0.85 * budget < ended <= budget
+    assert used["trees"] == pytest.approx(used["networks"], rel=0.15)
+    assert {fit.key.model for fit in fits if fit.key.config == 0 and fit.status == "ok"} == set(
+        "abn"
+    )
+
+
+def test_a_default_that_cannot_fit_is_skipped_with_the_time_that_it_needs(simulate):
+    fits, _ = simulate([*LINE_UP, model("huge", "networks", 100)], 60)
+    skipped = [fit for fit in fits if fit.key.model == "huge"]
+    assert [fit.status for fit in skipped] == ["skipped"] * 5
+    assert "500.0 s" in skipped[0].note
+
+
+def test_a_family_always_gets_one_try_on_every_fold(simulate):
+    fits, _ = simulate([model("a", "trees", 0.2), model("huge", "networks", 100)], 60)
+    tried = [fit for fit in fits if fit.key[2:4] == ("huge", 0)]
+    assert [fit.status for fit in tried] == ["truncated"] * 5
+    assert min(fit.fit_seconds for fit in tried) > 8
+
+
+def test_a_model_that_keeps_failing_is_left_alone(simulate):
+    fits, _ = simulate(LINE_UP, 200, failing={"a"})
+    assert 3 <= sum(fit.status == "failed" for fit in fits) <= 5
+
+
+def test_a_table_is_sampled_only_as_far_as_the_slower_family_needs():
+    table = task_for(np.zeros(100_000)).table
+    slow = replace(model("n", "networks", 1), cost=lambda _, size: size.rows / 1000)
+    models = [model("a", "trees", 0.1), slow]
+    rows = affordable_rows(table, models, "compact", Budget(100, None, 2))
+    assert 0.9 * 25_000 <= rows <= 25_000  # 5 folds × 64% of the rows, in 80 s
+    assert affordable_rows(table, models, "compact", Budget(1000, None, 2)) is None
+    assert affordable_rows(table, models, "compact", Budget(None, 1, 2)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("90s", 90), ("5m", 300), ("1h30m", 5400), ("1.5 min", 90), (45, 45)]
+)
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize("text", ["", "soon", "-5m", "0s", "5ms", "1h30", "1,5m", "nan"])
+def test_what_is_no_duration(text):
+    with pytest.raises(InputError, match="90s, 5m"):
+        parse_duration(text)

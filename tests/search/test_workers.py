@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import numpy as np
+from fakes import task_for
+
+from tabduel.analysis.metrics import METRICS
+from tabduel.models.registry import get_model
+from tabduel.search.arm import Arm
+from tabduel.search.workers import Workers
+
+TASK = task_for(np.arange(100) % 2, classes=(0, 1))
+
+
+def job(name):
+    model = get_model(name)
+    arm = Arm(TASK, "", model, model.space("compact"), METRICS["log_loss"], 0)
+    return arm.job(0, 0, arm.params(0, 0))
+
+
+def test_a_fit_that_sleeps_past_its_limit_is_stopped_and_the_next_one_runs():
+    with Workers(1) as workers:
+        workers.submit(replace(job("plugins:Sleeps"), limit=0.1), TASK)
+        (stopped,) = workers.collect(timeout=120)
+        workers.submit(job("linear"), TASK)
+        (after,) = workers.collect(timeout=120)
+        workers.submit(job("plugins:Sleeps"), TASK)
+        (abandoned,) = workers.abandon()
+    assert (stopped.status, after.status, abandoned.status) == ("failed", "ok", "skipped")
+    assert stopped.note == "it ran past its time limit of 0.1 s and was stopped"
