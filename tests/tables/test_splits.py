@@ -1,5 +1,8 @@
 """Folds keep apart what must be kept apart."""
 
+import os
+import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -54,9 +57,20 @@ def test_small_tables_are_split_again(rows, repeats):
     assert len({tuple(fold.test) for fold in folds}) == 5 * repeats
 
 
-def test_the_seed_decides_the_folds():
-    one, same, other = (prepare(table(), seed=seed).split.folds[0].test for seed in (1, 1, 2))
-    assert one.tolist() == same.tolist() != other.tolist()
+def test_the_seed_alone_decides_the_folds(tmp_path):
+    path = tmp_path / "t.csv"
+    table(g=[f"g{row % 40}" for row in range(200)]).to_csv(path, index=False)
+    script = (
+        "import sys; from tabduel.tables.prepare import TableOptions, prepare_task\n"
+        "options = TableOptions(group='g')\n"
+        "task = prepare_task(sys.argv[1], 'y', options, seed=1, max_rows=lambda _: 150)\n"
+        "print(task.split.folds[0].train.tolist())"
+    )
+    elsewhere = subprocess.check_output(
+        [sys.executable, "-c", script, path], env={**os.environ, "PYTHONHASHSEED": "7"}, text=True
+    )
+    same, other = (prepare(path, 150, seed, group="g").split.folds[0].train for seed in (1, 2))
+    assert elsewhere.strip() == str(same.tolist()) != str(other.tolist())
 
 
 @given(st.integers(5, 60), st.sampled_from([None, 100]))

@@ -5,6 +5,7 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 GAPS = frozenset({"", "?", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", *SPREADSHEET_ERRORS})
@@ -36,11 +37,16 @@ def canonical(value: object) -> str:
 def to_levels(column: pd.Series, gaps: frozenset[str] = GAPS) -> pd.Series:
     """The column as a category of canonical strings, in sorted order."""
     positions, values = pd.factorize(column)
+    return levels_of(positions, values, gaps).set_axis(column.index)
+
+
+def levels_of(positions: np.ndarray, values: pd.Index, gaps: frozenset[str] = GAPS) -> pd.Series:
+    """As `to_levels`, for a column that is factorized already."""
     spelt = [canonical(value) for value in values.to_numpy()]
     levels = sorted(set(spelt) - gaps)
     code_of = {level: code for code, level in enumerate(levels)}
     codes = np.array([*(code_of.get(each, -1) for each in spelt), -1])[positions]  # -1 is a gap
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str")), column.index)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str")))
 
 
 def to_text(column: pd.Series, gaps: frozenset[str] = GAPS) -> pd.Series:
@@ -55,16 +61,15 @@ def holds_text(column: pd.Series) -> bool:
 
 def sample(column: pd.Series) -> list[str]:
     """Filled cells from all over the column, as text: enough to judge what it holds."""
-    cells = (str(cell).strip() for cell in _spread(column).dropna().tolist())
+    cells = (cell.strip() for cell in _spread(column))
     filled = [cell for cell in cells if cell.lower() not in MEASUREMENT_GAPS]
     if len(filled) < SAMPLE_CELLS / 10 and len(column) > SAMPLE_CELLS:
-        return _spread(to_text(column, MEASUREMENT_GAPS).dropna()).tolist()
+        return _spread(to_text(column, MEASUREMENT_GAPS).dropna())
     return filled
 
 
-def _spread(column: pd.Series) -> pd.Series:
-    """Short runs of rows, evenly spaced. Picking single rows would copy a whole Arrow column."""
-    if len(column) <= SAMPLE_CELLS:
-        return column
-    starts = np.linspace(0, len(column) - SAMPLE_CELLS // 4, 4).astype(int)
-    return pd.concat([column.iloc[start : start + SAMPLE_CELLS // 4] for start in starts])
+def _spread(column: pd.Series) -> list[str]:
+    """Four runs of rows, evenly spaced: slices of an Arrow column cost nothing."""
+    cells, run = pa.array(column.astype("str")), SAMPLE_CELLS // 4
+    starts = range(0, len(cells), max(run, (len(cells) - run) // 3))
+    return [cell for start in starts for cell in cells[start : start + run].to_pylist() if cell]

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tabduel.errors import InputError
+from tabduel.tables import limits
 from tabduel.tables.header import HEAD_ROWS, find_layout
 from tabduel.tables.options import ReadOptions
 from tabduel.tables.table import Finding, RawTable
@@ -34,6 +35,8 @@ def read_delimited(data: bytes, options: ReadOptions, expected: Collection[str])
         rows.append(row)
         starts.append(reader.line_num)
     layout = find_layout(rows, options.header_row, expected)
+    cells_per_character = sum(map(len, rows)) / len("".join(lines[: starts[-1]]))
+    limits.check_cell_count(int(cells_per_character * len(data)))
     offset = len("".join(lines[: starts[layout.first_row]]).encode())
 
     quoted = b'"' in data

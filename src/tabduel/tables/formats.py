@@ -87,7 +87,9 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
             "encoding with --encoding, or save it as CSV, Parquet, xlsx, ARFF or JSON Lines."
         )
     note = Finding("encoding", None, "The file was read as Windows-1252; --encoding names another.")
-    return str(text).encode(), [note] if text.encoding == "cp1252" and not encoding else []
+    as_it_is = text.encoding == "utf_8" and not text.bom
+    data = data if as_it_is else str(text).encode()
+    return data, [note] if text.encoding == "cp1252" and not encoding else []
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
@@ -95,7 +97,7 @@ def _parquet(data: bytes) -> pd.DataFrame:
 
     shape = pyarrow.parquet.read_metadata(pa.BufferReader(data))
     limits.check_columns(shape.num_columns)
-    limits.check_bytes(8 * shape.num_rows * shape.num_columns)
+    limits.check_cell_count(shape.num_rows * shape.num_columns)
     frame = pd.read_parquet(io.BytesIO(data))
     return frame.reset_index() if all(frame.index.names) else frame
 

@@ -11,9 +11,8 @@ NEARLY_UNIQUE = 0.9
 
 
 def are_whole(values: np.ndarray) -> bool:
-    return all(
-        np.array_equal(part, np.round(part), equal_nan=True) for part in (values[:99], values)
-    )
+    """NaN counts as whole. The first values rule most columns out cheaply."""
+    return not any((part > np.floor(part)).any() for part in (values[:99], values))
 
 
 def is_nearly_unique(values: pd.Series) -> bool:
@@ -32,16 +31,17 @@ def is_numeric_identifier(name: str, values: pd.Series, *, first: bool) -> bool:
         return is_nearly_unique(values)
     if names.suggests_time(name) or "rank" in names.words(name):
         return False
-    low, high = values.min(), values.max()
+    low, high = values.to_numpy().min(), values.to_numpy().max()  # NaN if there are gaps
+    if not len(values) - 1 <= high - low < 2 * len(values):  # a counter may have lost some rows
+        return False
     in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
-    # A counter may have lost some rows. As the first column it may be shuffled, or start anywhere.
-    dense = high - low < 2 * len(values) and not values.hasnans
+    # As the first column, a counter may also be shuffled, or start anywhere.
     from_the_start = 0 <= low <= 1 + 0.02 * len(values)
     if in_order:
         counts = from_the_start or (first and len(values) >= 100)
     else:
         counts = first and low in (0, 1) and high - low + 1 == len(values)
-    return dense and counts and values.is_unique
+    return bool(counts) and values.is_unique
 
 
 def unnamed_serial_number(numbers: dict[str, pd.Series]) -> str | None:

@@ -26,6 +26,11 @@ def check_bytes(size: int) -> None:
         )
 
 
+def check_cell_count(count: int) -> None:
+    """Short or well-packed cells take more room in memory than in their file."""
+    check_bytes(5 * count)
+
+
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
         raise InputError(

@@ -74,13 +74,20 @@ def decimal_mark(samples: Mapping[str, list[str]], separator: str, saved: str = 
 
 def _parse(text: pd.Series, decimal: str) -> np.ndarray:
     # Most columns need no more than a cast, which is ten times as fast as a regular expression.
-    if (values := _cast_plain(text, decimal)) is not None:
-        return values
-    text = to_text(text, MEASUREMENT_GAPS)
-    if (values := _cast_plain(text, decimal)) is not None:
-        return values
+    for clear_gaps in (lambda cells: cells, _without_usual_gaps, _without_any_gaps):
+        text = clear_gaps(text)
+        if (values := _cast_plain(text, decimal)) is not None:
+            return values
     positions, distinct = pd.factorize(text)
     return np.append(_parse_spelt(pd.Series(distinct), decimal), np.nan)[positions]
+
+
+def _without_usual_gaps(text: pd.Series) -> pd.Series:
+    return text.mask(text.isin(["NA", "N/A", "?", "NULL", "null", "-", " "]))
+
+
+def _without_any_gaps(text: pd.Series) -> pd.Series:
+    return to_text(text, MEASUREMENT_GAPS)
 
 
 def _parse_spelt(text: pd.Series, decimal: str) -> np.ndarray:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import identifiers, names
-from tabduel.tables.cells import MEASUREMENT_GAPS, holds_text, sample, to_levels, to_text
+from tabduel.tables.cells import MEASUREMENT_GAPS, holds_text, levels_of, sample, to_levels, to_text
 from tabduel.tables.dates import are_serial_dates, looks_like_date, to_dates
 from tabduel.tables.numbers import looks_like_number
 from tabduel.tables.options import to_paste
@@ -120,7 +120,7 @@ def _words(name: str, cells: pd.Series, *, mixed: bool = False) -> Typed:
     positions, spellings = pd.factorize(cells)
     text = to_text(pd.Series(spellings))
     distinct = text.count()
-    filled = np.count_nonzero(np.append(text.notna(), False)[positions])
+    filled = np.bincount(positions + 1, minlength=1)[1:][text.notna()].sum()
     if distinct >= identifiers.NEARLY_UNIQUE * filled and filled >= identifiers.MIN_ROWS:
         if identifiers.is_text_identifier(name, text):
             return _identifier(name, "--categorical")
@@ -128,9 +128,7 @@ def _words(name: str, cells: pd.Series, *, mixed: bool = False) -> Typed:
     varied = distinct >= max(50, 0.3 * filled)
     if varied and np.mean([len(cell.split()) for cell in sample(text)]) >= TEXT_WORDS:
         return Typed(Column(name, Role.TEXT), to_text(cells), finding)
-    levels = to_levels(
-        pd.Series(pd.Categorical.from_codes(positions, list(spellings)), cells.index)
-    )
+    levels = levels_of(positions, spellings)
     if not finding and (merged := text.nunique() - len(levels.cat.categories)) > 0:
         message = (
             f"In {name!r}, spellings that differ only in case or form were merged: {merged:,}."
