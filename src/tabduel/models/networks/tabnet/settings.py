@@ -67,7 +67,7 @@ class SharedSettings(Design, Settings):
     decay_rate: float = 1.0  # the learning rate falls by this factor every `decay_steps` steps
     decay_steps: int = 500
     max_steps: int | None = None  # training ends with the epoch that reaches it
-    weight_decay: float = 0.15
+    weight_decay: float = 0.3
     batch_size: int | Literal["auto"] = "auto"
     max_epochs: int = 200
     gradient_norm: float | None = 1.0
@@ -113,7 +113,7 @@ class SharedSettings(Design, Settings):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TabNetSettings(SharedSettings):
-    lambda_sparse: float = 0.02  # the weight of the masks' entropy in the loss
+    lambda_sparse: float = 0.01  # the weight of the masks' entropy in the loss
     head_bias: bool = True
     pretrain: bool = False  # first learn to fill in hidden cells
 
