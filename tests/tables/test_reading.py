@@ -155,9 +155,10 @@ def test_sheets(tmp_path, frame):
     with pd.ExcelWriter(path) as book:
         pd.DataFrame({"about": ["sales"]}).to_excel(book, sheet_name="Cover", index=False)
         frame.to_excel(book, sheet_name="Data", index=False)
-    with pytest.raises(InputError, match="--sheet"):
-        assert_clean(path)
-    assert_clean(path, sheet="Data")
+    assert_clean(path)
+    assert list(read_table(path, ReadOptions(sheet="Cover")).frame) == ["about"]
+    with pytest.raises(InputError, match="did you mean 'Data'"):
+        assert_clean(path, sheet="Date")
 
 
 @pytest.mark.parametrize(
@@ -177,6 +178,8 @@ def test_sheets(tmp_path, frame):
         ("x,y\nr1,2.5,a\nr2,3.5,a\n", ["Unnamed: 0", "x", "y"], 2),
         ("Prices, in euros\n\nx,y\n1,2\n3,5\n", ["x", "y"], 2),
         ("0,1,2,3,4,5\n" * 2 + "1,1,1,1,1,1\n" * 3, list("012345"), 4),
+        ("firm,x\nAcme,1\nBolt,2\nTotal,3\n", ["firm", "x"], 2),
+        ("firm,x\nAcme,1\nBolt,2\nTotal,7\n", ["firm", "x"], 3),
         ("city\nNew York\nSan Jose\n", ["city"], 2),
         ('x,note\n1,"two\nlines"\n2,5" disk\n', ["x", "note"], 2),
     ],

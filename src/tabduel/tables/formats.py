@@ -38,6 +38,8 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 
 def read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
     data, suffix = _unpacked(path)
+    if not data:
+        raise InputError("The file is empty; pass one that holds a table.")
     if suffix in PARQUET:
         return RawTable(_parquet(data))
     if suffix in WORKBOOKS:
@@ -113,11 +115,13 @@ def _workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> R
     sheets = book.sheet_names
     if options.sheet is not None and options.sheet not in sheets:
         raise unknown_name("sheet", options.sheet, sheets)
-    for name in [options.sheet] if options.sheet else sheets:  # up to the first that has cells
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.height:
+    loaded = {}
+    for name in [options.sheet] if options.sheet else sheets:  # past any cover sheet
+        loaded[name] = book.get_sheet_by_name(name, load_merged_cells=False)
+        if loaded[name].height > limits.MIN_ROWS:
             break
-    cells = sheet.to_python(skip_empty_area=False)
+    name = max(loaded, key=lambda each: loaded[each].height)
+    cells = loaded[name].to_python(skip_empty_area=False)
     rows = [
         [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
         for row in cells

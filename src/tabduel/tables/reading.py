@@ -14,7 +14,7 @@ from tabduel.errors import InputError
 from tabduel.tables import limits
 from tabduel.tables.cells import tidy, to_text
 from tabduel.tables.formats import read_file
-from tabduel.tables.numbers import looks_like_number
+from tabduel.tables.numbers import looks_like_number, to_numbers
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.table import Finding, RawTable
 
@@ -42,9 +42,7 @@ def read_table(source: Source, options: ReadOptions, expected: Collection[str] =
     limits.check_columns(raw.frame.shape[1])
     frame = _with_plain_columns(raw.frame.reset_index(drop=True))
     if frame.empty:
-        raise InputError(
-            "The table has no rows of data; if its one row is data, pass --header-row 0."
-        )
+        raise InputError("The table has no rows of data; add some, or pass --header-row 0.")
     limits.check_cells(frame)
     raw = replace(raw, frame=frame)
     return _without_furniture(raw) if isinstance(source, str | Path) else raw
@@ -119,13 +117,20 @@ def _without_furniture(raw: RawTable) -> RawTable:
     if unwanted:
         message = f"Rows that repeat the header were left out: {len(unwanted):,}."
         findings += (Finding("layout", None, message),)
-    last = np.delete(np.arange(len(frame)), empty_rows(frame))[-1:]
-    for row in last:
-        cells = frame.iloc[row].dropna()
-        label, column = cells.iloc[0], frame[cells.index[0]]
-        if row > 1 and _TOTAL.fullmatch(label.strip()) and (column == label).sum() == 1:
-            unwanted.append(row)
-            findings += (Finding("layout", None, "The last row holds totals and was left out."),)
+    filled = np.delete(np.arange(len(frame)), empty_rows(frame))
+    if len(filled) > 2 and _ends_in_totals(frame.iloc[: filled[-1] + 1]):
+        unwanted.append(filled[-1])
+        findings += (Finding("layout", None, "The last row holds totals and was left out."),)
     if not unwanted:
         return raw
     return replace(raw, frame=frame.drop(index=unwanted).reset_index(drop=True), findings=findings)
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Total may be a name, so the row must also leave cells empty or hold a column's sum."""
+    last = frame.iloc[-1]
+    name = last.first_valid_index()
+    if not _TOTAL.fullmatch(last[name].strip()) or (frame[name] == last[name]).sum() > 1:
+        return False
+    numbers = (to_numbers(column) for _, column in frame.items())
+    return last.hasnans or any(np.isclose(each[-1], np.nansum(each[:-1])) for each in numbers)
