@@ -194,6 +194,7 @@ def test_a_saved_predictor_explains_as_before():
     before, after = predictor.learner.explain(inputs), loaded.learner.explain(inputs)
     assert after.columns == ("x", "scaled", "side")
     assert after.masks.shape == (100, 3, 3)
+    assert loaded.learner.explain(inputs.take(slice(0))).shares.shape == (0, 3)
     np.testing.assert_array_equal(after.masks, before.masks)
     np.testing.assert_array_equal(after.shares, before.shares)
 

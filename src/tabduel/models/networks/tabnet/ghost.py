@@ -16,10 +16,10 @@ def to_ghosts(x: Tensor, size: int) -> Tensor:
 
     The first rows fill any gap in the last ghost; `from_ghosts` drops those copies.
     """
-    ghosts = -(-len(x) // size)
+    ghosts = -(-len(x) // size) if len(x) else 1
     if gap := -len(x) % ghosts:
         x = torch.cat([x, x[:gap]])
-    return x.reshape(ghosts, -1, x.shape[1]).transpose(1, 2).contiguous()
+    return x.reshape(ghosts, len(x) // ghosts, x.shape[1]).transpose(1, 2).contiguous()
 
 
 def from_ghosts(x: Tensor, batch: int) -> Tensor:

@@ -19,7 +19,7 @@ def _cost(params: Params, size: Size) -> float:
     per_row = layers * width * (1.2e-8 + 2e-10 * width)
     per_row += net.n_steps * size.columns * (3e-8 + 3e-10 * width)
     epoch = (steps + 1) * (1e-3 + 2.5e-4 * layers) + size.rows * per_row
-    epochs = min(net.epochs(size.rows), net.patience + 40)
+    epochs = min(net.epochs(size.rows), net.patience + 70)
     return epochs * epoch * (3 if net.pretrain else 1)
 
 
