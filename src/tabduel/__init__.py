@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tabduel.commands.predict import predict
     from tabduel.commands.report import report
     from tabduel.commands.run import Run, load
+    from tabduel.commands.why import why
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "load",
     "predict",
     "report",
+    "why",
 ]
 
 _COMMANDS = {
@@ -40,13 +42,14 @@ _COMMANDS = {
     "load": "run",
     "predict": "predict",
     "report": "report",
+    "why": "why",
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import a command when it is first used, so that `import tabduel` stays quick."""
-    if name == "models":
-        return importlib.import_module("tabduel.models")
+    if name in ("models", "probes"):
+        return importlib.import_module(f"tabduel.{name}")
     if name not in _COMMANDS:
         raise AttributeError(f"module 'tabduel' has no attribute {name!r}")
     return getattr(importlib.import_module(f"tabduel.commands.{_COMMANDS[name]}"), name)

@@ -14,6 +14,8 @@ from tabduel.analysis.recipe import Recipe
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import FAMILIES, Verdict, decide
+from tabduel.analysis.why.answer import Answer, answer_for_table
+from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.errors import TabduelError
 from tabduel.store.store import Store
 from tabduel.tables.table import Task
@@ -36,6 +38,7 @@ class Comparison:
     curves: pd.DataFrame
     fits: pd.DataFrame
     versions: dict[str, list[str]]
+    why: Answer | None
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -62,6 +65,7 @@ class Comparison:
             curves=curves,
             fits=board.fits,
             versions=store.versions(),
+            why=answer_for_table(board, plan) if (plan := store.note(NOTE)) else None,
         )
 
 

@@ -1,5 +1,6 @@
-"""The configurations that compete on one view of one task, and how to choose among them."""
+"""The configurations that compete on one view of a comparison, and how to choose among them."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -27,8 +28,7 @@ class Scoreboard:
         self.store, self.task, self.view = store, task, view
         self.metric = METRICS[store.study["metric"]]
         self.folds = range(len(task.split.folds))
-        fits = store.fits()
-        self.fits = fits[(fits.task == task.name) & (fits.view == view)]
+        self.fits = store.fits(view)
         self.families: dict[str, str] = dict(zip(self.fits.model, self.fits.family, strict=True))
         scored = self.fits[self.fits.status.isin(SCORED)]
         # A configuration that lacks a fold does not compete.
@@ -62,6 +62,12 @@ class Scoreboard:
     def champions(self, models: Sequence[str]) -> list[Candidate]:
         """Each fold's best candidate, chosen on that fold's validation rows alone."""
         return [self.ranked(models, fold)[0] for fold in self.folds]
+
+    def champion_params(self, model: str) -> list[dict]:
+        params = self.fits.set_index(["model", "config", "fold"]).params
+        return [
+            json.loads(params[*pick, fold]) for fold, pick in enumerate(self.champions([model]))
+        ]
 
     def at(self, table: pd.DataFrame, picks: Sequence[Candidate]) -> np.ndarray:
         """One of the tables' values for each fold's pick."""

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tabduel
-from tabduel.cli import benchmark, compare, curate, inspect, models, predict, report
+from tabduel.cli import benchmark, compare, curate, inspect, models, predict, report, why
 from tabduel.errors import InputError, TabduelError
 from tabduel.reporting.format import printable
 
@@ -17,6 +17,7 @@ for command in (
     compare.compare,
     inspect.inspect,
     predict.predict,
+    why.why,
     report.report,
     benchmark.benchmark,
     curate.curate,

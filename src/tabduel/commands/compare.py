@@ -126,7 +126,7 @@ def _search(
     started: float,
     progress: bool,
 ) -> None:
-    digest, study, fits = store.task_digests()[task.name], store.study, store.fits()
+    digest, study, fits = store.task_digests()[task.name], store.study, store.fits(AS_IS)
     arms = [
         Arm(
             task,
@@ -139,7 +139,7 @@ def _search(
         )
         for model in models
     ]
-    leaders = Leaders(metric, len(task.split.folds), fits[fits.view == AS_IS])
+    leaders = Leaders(metric, len(task.split.folds), fits)
     keeper = ModelKeeper(store, arms)
     tested = sum(len(fold.test) for fold in task.split.folds)
     for_report = 3.5 + 2e-6 * tested * len(models) * max(1, len(task.table.schema.classes))

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import pandas as pd
 
+import tabduel
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.recommendation import Recommendation
 from tabduel.analysis.verdict import Verdict
+from tabduel.analysis.why.answer import Answer
 from tabduel.store.store import Store
 from tabduel.tables.options import Source
 from tabduel.tables.table import Finding
@@ -61,6 +63,16 @@ class Run(Generic[Result]):
         with Store(self.path) as store:
             return store.fits()
 
+    def why(self, **options: Any) -> Self:
+        """Run the probes and return this run, with their `answer`. See `tabduel.why`."""
+        self._result = tabduel.why(self.path, **{"trust": self.trust, **options}).result
+        return self
+
+    @property
+    def answer(self) -> Answer | None:
+        """What `why` found, once it has run."""
+        return self.result.why
+
 
 class CompareRun(Run[Comparison]):
     def _analyse(self, store: Store) -> Comparison:
@@ -77,9 +89,7 @@ class CompareRun(Run[Comparison]):
 
     def predict(self, data: Source, **options: Any) -> pd.DataFrame:
         """See `tabduel.predict`."""
-        from tabduel.commands.predict import predict
-
-        return predict(self.path, data, **{"trust": self.trust, **options})
+        return tabduel.predict(self.path, data, **{"trust": self.trust, **options})
 
 
 class BenchmarkRun(Run[Benchmark]):

@@ -17,6 +17,22 @@ from tabduel.store.store import Store
 ROWS_PER_CHUNK = 50_000
 
 
+def require_trust(models: Iterable[str], trust: Iterable[str], option: str = "--trust") -> None:
+    """A run never imports a module that it names, unless the user has named it too."""
+    trusted = {trust} if isinstance(trust, str) else set(trust)
+    for name in models:
+        if is_plugin(name) and name not in trusted:
+            raise InputError(
+                f"This run uses the plug-in {name}, and loading it runs its code; "
+                f"if you trust the run, add {option} {name}."
+            )
+
+
+def load_predictor(board: Scoreboard, member: Candidate, fold: int) -> Predictor:
+    saved = board.store.saved_model(board.key(member, fold))
+    return Predictor.from_bytes(get_model(member.model), saved)
+
+
 class ShippedModel:
     """The run's ensemble, or one model's best configuration, averaged over the folds' fits."""
 
@@ -27,13 +43,7 @@ class ShippedModel:
         require_results(self.board)
         self.schema = self.board.task.table.schema
         self.weights = self._choose(Recipe.of(self.board), model)
-        trusted = {trust} if isinstance(trust, str) else set(trust)
-        for name in {member.model for member in self.weights}:
-            if is_plugin(name) and name not in trusted:
-                raise InputError(
-                    f"This run's model includes the plug-in {name}, and loading it runs its code; "
-                    f"if you trust the run, add --trust {name}."
-                )
+        require_trust({member.model for member in self.weights}, trust)
 
     @staticmethod
     def _choose(recipe: Recipe, model: str | None) -> Weights:
@@ -45,15 +55,11 @@ class ShippedModel:
             raise unknown_name("saved model", model, ["ensemble", *recipe.best])
         return {recipe.best[model]: 1.0}
 
-    def predictor(self, member: Candidate, fold: int) -> Predictor:
-        saved = self.board.store.saved_model(self.board.key(member, fold))
-        return Predictor.from_bytes(get_model(member.model), saved)
-
     def _predictors(self) -> Iterator[tuple[float, Predictor]]:
         """One at a time, so that memory holds only one."""
         for member, weight in self.weights.items():
             for fold in self.board.folds:
-                yield weight / len(self.board.folds), self.predictor(member, fold)
+                yield weight / len(self.board.folds), load_predictor(self.board, member, fold)
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
         """Probabilities, rows × classes, or values, for rows typed by `schema.features`."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.reporting.drawing import log_ticks, model_colours
+from tabduel.reporting.why_charts import paper_figure
 from tabduel.tables.suites.catalogue import SUITES
 
 POINTS_PER_LINE = 40
@@ -108,4 +109,6 @@ def figures(result: Benchmark) -> dict[str, Any]:
             drawn[f"tasks-{suite}"] = _task_figure(result, suite)
     if not result.importance.empty:
         drawn["importance"] = _importance_figure(result)
+    if result.why:
+        drawn["probes"] = paper_figure(result.why)
     return drawn

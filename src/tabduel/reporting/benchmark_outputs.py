@@ -9,10 +9,11 @@ from rich.console import Console
 
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.verdict import FAMILIES, Verdict
+from tabduel.reporting import why_sentences
 from tabduel.reporting.format import counted, duration, listed, number
 from tabduel.reporting.page import render, setbacks
 from tabduel.reporting.sentences import contest
-from tabduel.reporting.terminal import FAMILY_STYLES, plain, score_table
+from tabduel.reporting.terminal import FAMILY_STYLES, plain, print_answer, score_table
 from tabduel.tables.suites.catalogue import SUITES
 
 HEADLINES = {
@@ -82,6 +83,7 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
             }
             for task in result.tasks
         ],
+        **why_sentences.summary(result.why, None, result.verdict.outcome),
     }
 
 
@@ -116,5 +118,7 @@ def print_benchmark(result: Benchmark, folder: Path, console: Console) -> None:
         figures = number(entry.default, 3), number(entry.tuned, 3), str(entry.trials)
         table.add_row(plain(entry.model), family, *figures, duration(entry.search_seconds))
     console.print(table)
+    if result.why:
+        print_answer(result.why, None, outcome, console)
     console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
     console.print(plain(f"Figures: {folder / 'figures'}"), soft_wrap=True)

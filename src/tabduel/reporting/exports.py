@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import Weights
-from tabduel.reporting import sentences
+from tabduel.reporting import sentences, why_sentences
 from tabduel.reporting.drawing import inline_svg
 from tabduel.store.folder import write_whole
 from tabduel.tables.writing import without_formulas
@@ -48,6 +48,7 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
             "columns": {column.name: column.role for column in table.schema.columns},
             "split": result.task.split.description,
         },
+        **why_sentences.summary(result.why, result.metric, result.verdict.outcome),
     }
 
 

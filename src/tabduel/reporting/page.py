@@ -7,6 +7,7 @@ import pandas as pd
 
 import tabduel
 from tabduel.reporting import format as formats
+from tabduel.reporting import why_charts, why_sentences
 from tabduel.reporting.drawing import inline_svg
 
 _templates = jinja2.Environment(
@@ -16,6 +17,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals |= {"why": why_sentences, "why_charts": why_charts}
 _templates.filters |= {
     "number": formats.number,
     "fixed": formats.fixed,

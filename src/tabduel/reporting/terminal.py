@@ -9,7 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from tabduel.analysis.comparison import ALL, Comparison
+from tabduel.analysis.metrics import Metric
+from tabduel.analysis.why.answer import Answer
 from tabduel.reporting import sentences
+from tabduel.reporting import why_sentences as why
 from tabduel.reporting.format import duration, number, printable
 
 FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
@@ -43,6 +46,15 @@ def _leaderboard(result: Comparison) -> Table:
     return table
 
 
+def print_answer(answer: Answer, metric: Metric | None, outcome: str, console: Console) -> None:
+    console.print(plain(f"Why: {why.headline(answer, outcome)}", "bold"))
+    for name, title in why.TITLES.items():
+        console.print(plain(f"{title} ", "bold") + plain(why.probe_sentence(answer, name, metric)))
+    for tip in why.advice(answer):
+        console.print(plain(tip, "cyan"))
+    console.print(plain(why.method(answer), "dim"), end="\n\n")
+
+
 def print_comparison(result: Comparison, folder: Path, console: Console) -> None:
     for finding in sorted(result.task.table.findings, key=lambda each: each.undermines):
         if finding.undermines:
@@ -64,6 +76,8 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
     better = "higher" if result.metric.higher_is_better else "lower"
     console.print(f"\nTest {result.metric.label}, {better} is better:", style="dim")
     console.print(_leaderboard(result))
+    if result.why:
+        print_answer(result.why, result.metric, result.verdict.outcome, console)
     console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
     usage = f"tabduel predict {shlex.quote(str(folder))} NEW_ROWS --out predictions.csv"
     console.print(plain(f"Predict: {usage}"), soft_wrap=True)

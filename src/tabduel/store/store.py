@@ -121,11 +121,12 @@ class Store:
     def _replace(self, table: str, row: list[Any]) -> None:
         self._db.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
-    def fits(self) -> pd.DataFrame:
-        """One row per fit. `params` is JSON text."""
-        query = f"SELECT {', '.join(FIT_COLUMNS)} FROM fits ORDER BY {', '.join(Key._fields)}"
+    def fits(self, view: str | None = None) -> pd.DataFrame:
+        """One row per fit, of one view or of all. `params` is JSON text."""
+        query = f"SELECT {', '.join(FIT_COLUMNS)} FROM fits WHERE view = coalesce(?, view)"
+        query += f" ORDER BY {', '.join(Key._fields)}"
         floats = ("validation", "test", "fit_seconds", "predict_seconds")
-        return pd.read_sql(query, self._db, dtype=dict.fromkeys(floats, "float64"))
+        return pd.read_sql(query, self._db, params=[view], dtype=dict.fromkeys(floats, "float64"))
 
     def versions(self) -> dict[str, list[str]]:
         """Every version of each library that made a fit."""

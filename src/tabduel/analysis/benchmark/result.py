@@ -13,6 +13,9 @@ from tabduel.analysis.benchmark.runs import averaged_runs, with_normalised
 from tabduel.analysis.comparison import no_results
 from tabduel.analysis.gap import DEFAULT_MARGIN, Gap, t_quantile
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_outcome
+from tabduel.analysis.why.answer import Answer
+from tabduel.analysis.why.many_tasks import answer_for_tasks
+from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
 from tabduel.tables.table import Task
@@ -49,11 +52,12 @@ class Benchmark:
     importance: pd.DataFrame
     fits: pd.DataFrame
     versions: dict[str, list[str]]
+    why: Answer | None
 
     @classmethod
     def of(cls, store: Store, fits: pd.DataFrame) -> Self:
-        fits = fits[fits.view == AS_IS]
-        runs = averaged_runs(store, fits)
+        every_view = averaged_runs(store, fits)
+        fits, runs = fits[fits.view == AS_IS], every_view[every_view.view == AS_IS]
         if runs.empty:
             raise no_results(store, fits)
         runs = with_normalised(runs)
@@ -79,6 +83,7 @@ class Benchmark:
             importance=hyperparameter_importance(runs),
             fits=fits,
             versions=store.versions(),
+            why=answer_for_tasks(every_view, plan) if (plan := store.note(NOTE)) else None,
         )
 
 

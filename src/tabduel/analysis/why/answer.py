@@ -1,0 +1,181 @@
+"""From the probes' scores to what they say: what each change costs, and which properties show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from tabduel.analysis.gap import DEFAULT_MARGIN
+from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.analysis.verdict import FAMILIES
+from tabduel.analysis.why.probe_scores import Cell, Estimate, OneTable, ProbeScores
+
+PROBES = ("rotation", "smoothing", "addition", "removal", "removed_only", "rotation_after_removal")
+QUOTED_REMOVAL = 0.4  # the other probes are quoted at their last level
+SMALL_SHARE = 0.05  # of a model's skill; a smaller cost is not worth a claim
+
+
+@dataclass(frozen=True)
+class Probe:
+    levels: list[float] = field(default_factory=list)
+    scores: dict[str, list[float | None]] = field(default_factory=dict)  # by model, per level
+    costs: dict[str, list[Estimate | None]] = field(default_factory=dict)  # against the control
+    quoted: float | None = None  # the level that the sentences speak of
+    family_costs: dict[str, Estimate] = field(default_factory=dict)  # at that level
+    extra_for_trees: Estimate | None = None  # the trees' cost less the networks'
+    leads: list[Estimate | None] = field(default_factory=list)  # of trees over networks, per level
+    skipped: str | None = None  # why it does not apply
+
+
+@dataclass(frozen=True)
+class Answer:
+    probes: dict[str, Probe]
+    families: dict[str, str]  # of each probed model
+    speakers: dict[str, str]  # the model that speaks for each family
+    plan: Mapping[str, Any]
+    small: float  # a cost below this is not worth a claim
+    # The rest is for one table only.
+    retuned: bool = False
+    learnable: bool | None = None
+    properties: list[str] = field(default_factory=list)  # axes, irregular, uninformative, oblique
+    dispensable: list[str] = field(default_factory=list)  # columns that can go at no real cost
+    # For many tasks only: normalised scores by probe, level and model.
+    normalised: pd.DataFrame | None = None
+
+    def matters(self, cost: Estimate | None) -> bool:
+        return cost is not None and cost.low > 0 and cost.value > self.small
+
+    def harder_hit(self, probe: str) -> str | None:
+        """The family that a probe clearly costs more than it does the other."""
+        extra, costs = self.probes[probe].extra_for_trees, self.probes[probe].family_costs
+        for family, sign in zip(FAMILIES, (1, -1), strict=True):
+            if (
+                extra
+                and self.matters(Estimate(sign * extra.value, extra.reach))
+                and costs[family].value > 0
+            ):
+                return family
+        return None
+
+
+def _probe(
+    scores: ProbeScores,
+    name: str,
+    levels: list[float],
+    models: Sequence[str],
+    speakers: Mapping[str, str],
+) -> Probe:
+    def cost(model: str, level: float, sign: int = 1) -> list[tuple[float, Cell]]:
+        control = (
+            Cell("removal", 0, model) if name == "removed_only" else Cell(name, levels[0], model)
+        )
+        return [(sign, Cell(name, level, model)), (-sign, control)]
+
+    table = {
+        model: [scores.score(Cell(name, level, model)) for level in levels] for model in models
+    }
+    table = {model: row for model, row in table.items() if any(each is not None for each in row)}
+    quoted = QUOTED_REMOVAL if QUOTED_REMOVAL in levels else levels[-1]
+    by_family = {family: scores.contrast(cost(model, quoted)) for family, model in speakers.items()}
+    probe = Probe(
+        levels=levels,
+        scores=table,
+        costs={model: [scores.contrast(cost(model, level)) for level in levels] for model in table},
+        quoted=quoted,
+        family_costs={family: each for family, each in by_family.items() if each},
+    )
+    if len(speakers) < len(FAMILIES):
+        return probe
+    trees, networks = (speakers[family] for family in FAMILIES)
+    leads = [
+        scores.contrast([(1, Cell(name, at, networks)), (-1, Cell(name, at, trees))])
+        for at in levels
+    ]
+    extra = scores.contrast([*cost(trees, quoted), *cost(networks, quoted, -1)])
+    return replace(probe, extra_for_trees=extra, leads=leads)
+
+
+def measure(
+    scores: ProbeScores, plan: Mapping[str, Any], families: Mapping[str, str], small: float
+) -> Answer:
+    """`families` lists the probed models, best on validation rows first."""
+    first = {family: model for model, family in reversed(list(families.items()))}
+    speakers = {family: first[family] for family in FAMILIES if family in first}
+    probes = {}
+    for name in PROBES:
+        tasks = plan["tasks"].values()
+        levels = sorted({level for task in tasks for level, _ in task["probes"].get(name, [])})
+        if levels:
+            probes[name] = _probe(scores, name, levels, list(families), speakers)
+        else:
+            probes[name] = Probe(skipped=next(iter(tasks))["skipped"][name])
+    return Answer(probes, dict(families), speakers, plan, small)
+
+
+def answer_for_table(board: Scoreboard, plan: Mapping[str, Any]) -> Answer:
+    stored, fits = plan["tasks"][board.task.name], board.store.fits()
+    known = dict(zip(fits.model, fits.family, strict=True))
+    ranked = [each.model for each in board.ranked(plan["models"])] + plan["models"]
+    scores = OneTable(board, stored)
+    answer = measure(scores, plan, {model: known[model] for model in ranked if model in known}, 0)
+    answer = replace(answer, retuned=bool(fits.config[fits.view != board.view].any()))
+    controls = [Cell("addition", 1, model) for model in answer.families]
+    skills = [skill for cell in controls if (skill := scores.skill(cell))]
+    if not skills:
+        return answer
+    skill = max(skills)
+    loss = min(
+        board.metric.loss(score) for cell in controls if (score := scores.score(cell)) is not None
+    )
+    margin = board.store.note("margin", DEFAULT_MARGIN) * loss
+    answer = replace(answer, small=max(margin, SMALL_SHARE * skill.value / 2))
+    if skill.low <= 0 or skill.value <= margin:
+        return replace(answer, learnable=False)
+    level, dispensable = _dispensable(
+        answer, stored["setup"]["rankings"], SMALL_SHARE * skill.value
+    )
+    alone = [scores.skill(Cell("removed_only", level, model)) for model in answer.families]
+    idle = [each.high < 2 * SMALL_SHARE * skill.value for each in alone if each]
+    properties = _properties(answer, uninformative=bool(dispensable and idle and all(idle)))
+    return replace(answer, learnable=True, properties=properties, dispensable=dispensable)
+
+
+def _dispensable(
+    answer: Answer, rankings: Sequence[Sequence[str]], most: float
+) -> tuple[float, list[str]]:
+    """The deepest removal that surely costs no model more than `most`, and the columns that
+    every fold removes at it."""
+    removal, deepest = answer.probes["removal"], 0.0
+    for position, level in enumerate(removal.levels):
+        costs = [row[position] for row in removal.costs.values()]
+        if not costs or not all(
+            cost and cost.value <= answer.small and cost.high <= most for cost in costs
+        ):
+            break
+        deepest = level
+    count = int(deepest * len(rankings[0]) + 1e-9)
+    weakest = [set(ranking[len(ranking) - count :]) for ranking in rankings]
+    return deepest, [name for name in rankings[0] if all(name in each for each in weakest)]
+
+
+def _properties(answer: Answer, uninformative: bool) -> list[str]:
+    rotation, after_removal = answer.probes["rotation"], answer.probes["rotation_after_removal"]
+    # Rotation also stirs uninformative columns into the others, which is not a matter of axes.
+    telling = (
+        [rotation, after_removal] if uninformative and not after_removal.skipped else [rotation]
+    )
+    for_trees = [probe.family_costs.get("trees") for probe in telling]
+    axes = all(map(answer.matters, for_trees))
+    lead, cost = rotation.leads[0] if rotation.leads else None, for_trees[-1]
+    behind = lead and Estimate(-lead.value, lead.reach)
+    oblique = (
+        not axes and behind and cost and answer.matters(behind) and cost.value < behind.value / 2
+    )
+    found = {
+        "axes": axes,
+        "irregular": answer.harder_hit("smoothing") == "trees",
+        "uninformative": uninformative,
+        "oblique": oblique,
+    }
+    return [name for name, shows in found.items() if shows]

@@ -1,0 +1,68 @@
+"""The probes on a benchmark: costs in points, and the paper's normalised figures."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabduel.analysis.benchmark.curves import searches
+from tabduel.analysis.benchmark.runs import normalise
+from tabduel.analysis.why.answer import Answer, measure
+from tabduel.analysis.why.probe_scores import READ_AT, USUALLY_READ_AT, ManyTasks
+
+SHUFFLES = 30
+SMALL = 0.002  # of accuracy or R²
+
+
+def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | None:
+    """`runs` holds every view's."""
+    if not (runs.view == "control").any():
+        return None
+    scores = ManyTasks(runs, plan)
+    control = scores.runs[scores.runs.view == "control"]
+    merit = (
+        control.groupby(["model", "family", "task"]).validation.max().groupby(["model", "family"])
+    )
+    order = merit.agg(["size", "mean"]).sort_values(["size", "mean"], ascending=False)
+    answer = measure(scores, plan, dict(order.index.tolist()), SMALL)
+    whole = scores.runs.merge(scores.table[["probe", "task"]].drop_duplicates())
+    tables = [
+        _normalised(probe, each)
+        for probe, each in whole.groupby("probe")
+        if probe != "removed_only"
+    ]
+    return replace(answer, normalised=pd.concat([*tables, *_kept_and_removed(whole)]))
+
+
+def _normalised(probe: str, runs: pd.DataFrame) -> pd.DataFrame:
+    """One pool per task, over models and levels: a pool per level would hide the drop."""
+    pools = runs.groupby("task").test
+    score = pools.transform(lambda each: normalise(each, each.name.startswith("clf")))
+    return _spread(probe, runs.assign(score=score), READ_AT.get(probe, USUALLY_READ_AT))
+
+
+def _kept_and_removed(runs: pd.DataFrame) -> list[pd.DataFrame]:
+    """Trees on the kept and on the removed columns, from chance at 0 to the best run at 1."""
+    removed = runs[runs.probe == "removed_only"]
+    kept = runs[
+        (runs.probe == "removal") & runs.model.isin(removed.model) & runs.task.isin(removed.task)
+    ]
+    both = pd.concat([kept, removed[removed.task.isin(kept.task)]], ignore_index=True)
+    chance = np.where(both.task.str.startswith("clf"), 0.5, 0)
+    best = both.groupby("task").test.transform("max")
+    both = both.assign(score=(both.test - chance) / (best - chance))[best > chance]
+    names = {"removal": "kept", "removed_only": "removed"}
+    return [_spread(names[probe], each, USUALLY_READ_AT) for probe, each in both.groupby("probe")]
+
+
+def _spread(probe: str, runs: pd.DataFrame, step: int) -> pd.DataFrame:
+    """The mean over tasks at `step`, and its range over shuffles of the search order."""
+    random, rows = np.random.default_rng(0), []
+    for level, each in runs.groupby("level"):
+        for model, tasks in searches(each).items():
+            curves = [search.shuffled(random, step, SHUFFLES)[:, -1] for search in tasks.values()]
+            means = np.mean(curves, axis=0)
+            rows.append((probe, level, model, means.mean(), means.min(), means.max(), len(tasks)))
+    return pd.DataFrame(rows, columns=["probe", "level", "model", "mean", "min", "max", "tasks"])

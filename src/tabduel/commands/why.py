@@ -1,0 +1,209 @@
+"""`why`: the paper's three experiments, on a run's table or tasks."""
+
+import time as clock
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from tabduel.analysis.comparison import require_results
+from tabduel.analysis.metrics import METRICS
+from tabduel.analysis.recipe import Recipe
+from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.analysis.verdict import FAMILIES
+from tabduel.analysis.why.probe_scores import NOTE
+from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
+from tabduel.commands.report import report
+from tabduel.commands.run import Run
+from tabduel.commands.searching import Session, check_plugins, session
+from tabduel.commands.shipped import load_predictor, require_trust
+from tabduel.errors import InputError
+from tabduel.models.base import Model
+from tabduel.models.registry import get_models
+from tabduel.probes import surface
+from tabduel.probes.design import design, rank_columns
+from tabduel.probes.levels import Setup
+from tabduel.probes.view import View
+from tabduel.search.arm import Arm
+from tabduel.search.budget import Budget
+from tabduel.search.history import History
+from tabduel.search.plans import ListPlan, trial_jobs
+from tabduel.store.folder import locked
+from tabduel.store.records import AS_IS
+from tabduel.store.store import Store
+from tabduel.tables.schema import Role
+
+PAPER_MODELS = ("gradient-boosting", "random-forest", "ft-transformer", "resnet")
+RESERVE = 8.0  # seconds for the report
+LEVELS, USABLE_SHARE, FEWEST_ROWS = 16, 0.55, 1000  # for sizing the probes to a time budget
+
+
+def why(
+    run: str | Path,
+    *,
+    time: str | float | None = None,
+    trials: int | None = None,
+    models: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+    trust: Iterable[str] = (),
+    progress: bool = True,
+    started: float | None = None,
+) -> Run:
+    """Probe a run, and add the answer to its report. Calling again resumes or extends.
+
+    On a comparison, `time` refits each family's champion as it is, and `trials` also retunes it.
+    On a benchmark, both buy a search at every level.
+    """
+    started, budget = started or clock.time(), Budget.parse(time, trials, jobs)
+    with Store(run) as store, locked(store.folder):
+        named = get_models(models) if models else None
+        plan = store.note(NOTE, {"tasks": {}, "first": {}})
+        plan["budget"] = asdict(budget)
+        with session(store, NOTE, budget, started, progress) as current:
+            probe = _probe_benchmark if store.study["command"] == "benchmark" else _probe_comparison
+            probe(current, plan, named, trust)
+    return report(run)
+
+
+def _line_up(
+    store: Store, named: list[Model] | None, usual: Sequence[str], trust: Iterable[str]
+) -> list[Model]:
+    if named is None:
+        require_trust(usual, trust, "it to --models, as in --models")
+    models = named or get_models(usual)
+    check_plugins(store, models)
+    return models
+
+
+def _level_arms(
+    current: Session, plan: dict[str, Any], arms: Sequence[Arm], most_rows: int | None
+) -> list[Arm]:
+    """Each arm at every level. A task's design is stored once, and later commands keep to it."""
+    leveled = []
+    for task in {arm.task.name: arm.task for arm in arms}.values():
+        own = [arm for arm in arms if arm.task is task]
+        seed, workers = own[0].seed, current.workers.size
+        if task.name not in plan["tasks"]:
+            rankings = [rank_columns(task, fold, seed, workers) for fold in own[0].folds]
+            setup = Setup(rankings, seed, most_rows, own[0].metric.name == "accuracy")
+            plan["tasks"][task.name] = {"setup": asdict(setup)}
+        stored = plan["tasks"][task.name]
+        views: dict[str, tuple[View, list[Arm]]] = {}
+        stored["probes"], stored["skipped"] = {}, {}
+        for probe, levels in design(task.table.schema, Setup(**stored["setup"])).items():
+            if isinstance(levels, str):
+                stored["skipped"][probe] = levels
+                continue
+            stored["probes"][probe] = [[level, view.name] for level, view in levels.items()]
+            # As in the paper, only trees are tried on the removed columns alone.
+            only = (
+                [arm for arm in own if arm.model.family == "trees"]
+                if probe == "removed_only"
+                else []
+            )
+            views |= {view.name: (view, only or own) for view in levels.values()}
+        leveled += [replace(arm, view=view) for view, each in views.values() for arm in each]
+    plan["models"] = list(dict.fromkeys(arm.model.name for arm in arms))
+    current.store.set_note(NOTE, plan)
+    return leveled
+
+
+def _probe_benchmark(
+    current: Session, plan: dict[str, Any], named: list[Model] | None, trust: Iterable[str]
+) -> None:
+    store = current.store
+    ran = list(store.fits(AS_IS).model.unique())
+    usual = PAPER_MODELS if set(PAPER_MODELS) <= set(ran) else ran
+    tasks = [store.task(name) for name in store.task_digests()]
+    arms = benchmark_arms(store, tasks, _line_up(store, named, plan.get("models", usual), trust))
+    pruner = PredictionPruner(store)
+    current.search(
+        _level_arms(current, plan, arms, None), RESERVE + len(tasks), observer=pruner.observe
+    )
+    pruner.prune()
+
+
+def _probe_comparison(
+    current: Session, plan: dict[str, Any], named: list[Model] | None, trust: Iterable[str]
+) -> None:
+    store, budget = current.store, current.budget
+    board = Scoreboard(store, store.task())
+    require_results(board)
+    champions = [
+        Counter(each.model for each in board.champions(pool)).most_common(1)[0][0]
+        for pool in map(board.models_of, FAMILIES)
+        if pool
+    ]
+    if not (named or champions):
+        raise InputError("This run has neither trees nor networks; name models with --models.")
+    models = _line_up(store, named, champions, trust)
+    arms = [_tuned_arm(board, model, plan["first"]) for model in models]
+    plan["surfaces"] = None
+    leveled = _level_arms(current, plan, arms, _affordable_rows(board, arms, budget))
+    plan["surfaces"] = _surfaces(
+        board, models, plan["tasks"][board.task.name]["setup"]["rankings"][0]
+    )
+    store.set_note(NOTE, plan)
+    if budget.trials:
+        current.search(leveled, RESERVE)
+    else:  # no fit is cut short, as that would bias one level against another
+        jobs = list(trial_jobs(leveled, History(leveled, store.fits()), 1))
+        listed = ListPlan(jobs, current.clock.end - RESERVE)
+        current.run(listed, leveled, lambda stored: stored / (len(jobs) or 1))
+
+
+def _tuned_arm(board: Scoreboard, model: Model, pinned: dict[str, list]) -> Arm:
+    """An arm that starts, in each fold, from the configuration that the fold chose."""
+    study, task = board.store.study, board.task
+    digest = board.store.task_digests()[task.name]
+    space = model.space(study["space"])
+    if model.name not in pinned:
+        defaults = [space.default] * len(board.folds)
+        pinned[model.name] = (
+            board.champion_params(model.name) if model.name in board.models else defaults
+        )
+    metric = METRICS[study["metric"]]
+    return Arm(task, digest, model, space, metric, study["seed"], first=pinned[model.name])
+
+
+def _affordable_rows(board: Scoreboard, arms: Sequence[Arm], budget: Budget) -> int | None:
+    """The training rows per fold at which every level fits in a time budget; None for all."""
+    history = History(arms, board.fits)
+    jobs = (arm.job(0, fold, arm.first[fold]) for arm in arms for fold in arm.folds)
+    needed = LEVELS * sum(map(history.estimate, jobs))
+    if (
+        not budget.seconds
+        or (share := USABLE_SHARE * budget.seconds * budget.workers / needed) >= 1
+    ):
+        return None
+    most = max(len(fold.train) for fold in board.task.split.folds)
+    return None if most <= FEWEST_ROWS else max(FEWEST_ROWS, int(round(share * most, -2)))
+
+
+def _surfaces(
+    board: Scoreboard, models: Sequence[Model], ranking: Sequence[str]
+) -> dict[str, Any] | None:
+    """The first fold's saved models across its two most important numeric columns."""
+    table, best = board.task.table, Recipe.of(board).best
+    columns = [name for name in ranking if table.schema.roles[name] == Role.NUMERIC][:2]
+    saved = [best[model.name] for model in models if model.name in best]
+    if len(columns) < 2 or not saved:
+        return None
+    features, classes = (
+        table.features.iloc[board.task.split.folds[0].train],
+        len(table.schema.classes),
+    )
+    label = {0: None, 2: 1}.get(classes, Counter(table.target.tolist()).most_common(1)[0][0])
+    values = {
+        each.model: surface.partial_dependence(
+            load_predictor(board, each, 0).predict, features, columns, label
+        )
+        for each in saved
+    }
+    return {
+        "columns": columns,
+        "grid": surface.grid(features, columns),
+        "label": label,
+        "values": values,
+    }

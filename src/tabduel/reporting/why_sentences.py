@@ -1,0 +1,151 @@
+"""The answer of `why` in plain words, shared by the page and the terminal."""
+
+import shlex
+from dataclasses import asdict
+from typing import Any
+
+from tabduel.analysis.metrics import Metric
+from tabduel.analysis.why.answer import Answer
+from tabduel.analysis.why.probe_scores import Estimate
+from tabduel.reporting.format import counted, listed, number
+
+TITLES = {
+    "rotation": "Do the columns' own axes matter?",
+    "smoothing": "Is the target irregular?",
+    "addition": "Do useless columns hurt?",
+    "removal": "Are some columns useless?",
+}
+CHANGES = {
+    "rotation": "Rotating the numeric columns",
+    "smoothing": "Smoothing the training targets",
+    "addition": "Doubling the columns with noise",
+    "removal": "Removing the weakest 40% of the columns",
+}
+PROPERTIES = {
+    "axes": "the target follows individual columns, which suits trees",
+    "irregular": "the target is irregular, which suits trees",
+    "uninformative": "some columns carry no information",
+    "oblique": "the target follows combinations of columns, which suits networks",
+}
+RELIANCE = {
+    "rotation": "{} rest more on individual columns",
+    "smoothing": "{} make more use of fine detail in the target",
+    "addition": "{} are more easily misled by useless columns",
+}
+CAUTION = "These probes show what the models are sensitive to; they do not prove a cause."
+
+
+def _amount(cost: Estimate, metric: Metric | None) -> str:
+    """A benchmark has no one metric: its scores are accuracy and R²."""
+    unit = 100 if metric is None or metric.higher_is_better else 1
+    spelt = number(unit * max(abs(cost.value), cost.reach), 2)
+    decimals = len(spelt.partition(".")[2]) if "e" not in spelt else 9
+    return f"{unit * cost.value:z,.{decimals}f} ± {unit * cost.reach:,.{decimals}f}".replace(
+        "-", "−"
+    )
+
+
+def _conclusion(answer: Answer, name: str) -> str:
+    probe, hit = answer.probes[name], answer.harder_hit(name)
+    hurt = [family for family, cost in probe.family_costs.items() if answer.matters(cost)]
+    if name == "removal" and hurt:
+        return "even the weak columns carry information"
+    if name == "removal" or not hit:
+        if not hurt:
+            return "no evidence of a cost that matters"
+        alike = ", with no evidence that one family loses more" if probe.extra_for_trees else ""
+        return f"a real cost to {listed(hurt)}{alike}"
+    before, after = probe.leads[0], probe.leads[probe.levels.index(probe.quoted or 0)]
+    reverses = before and after and before.value * after.value < 0
+    return RELIANCE[name].format(hit) + (", and the ranking reverses" if reverses else "")
+
+
+def probe_sentence(answer: Answer, name: str, metric: Metric | None) -> str:
+    probe = answer.probes[name]
+    if probe.skipped:
+        return f"This probe does not apply: {probe.skipped}."
+    if not probe.family_costs:
+        return "No estimate: it needs all its fits, and in a benchmark at least two datasets."
+    unit = " points" if metric is None or metric.higher_is_better else f" in {metric.label}"
+    first, *others = (
+        f"{family} {_amount(cost, metric)}" for family, cost in probe.family_costs.items()
+    )
+    conclusion = _conclusion(answer, name) if answer.learnable is not False else "no evidence"
+    return f"{CHANGES[name]} costs {listed([first + unit, *others])}: {conclusion}."
+
+
+def headline(answer: Answer, outcome: str) -> str:
+    """`outcome` is the verdict's."""
+    if answer.learnable is False:
+        return "No model predicts this target better than chance, so there is nothing to explain."
+    if answer.learnable is None:
+        hits = [(answer.harder_hit(name), name) for name in RELIANCE]
+        found = [RELIANCE[name].format(family) for family, name in hits if family]
+    else:
+        found = [PROPERTIES[name] for name in answer.properties]
+    if not found:
+        return "The probes find no evidence of a property that sets the two families apart."
+    sentence = f"{'; '.join(found)}."
+    sentence = sentence[0].upper() + sentence[1:]
+    if {"axes", "irregular"} & set(answer.properties) and outcome != "trees":
+        sentence += " Networks cope with that here, so it does not give trees a clear lead."
+    return sentence
+
+
+def advice(answer: Answer) -> list[str]:
+    tips = []
+    if answer.dispensable:
+        why = (
+            "carry no information"
+            if "uninformative" in answer.properties
+            else "add little to the others"
+        )
+        option = f"--drop {shlex.quote(','.join(answer.dispensable))}"
+        tips.append(f"Try without the weakest columns, which {why}: {option}")
+    if {"axes", "irregular"} & set(answer.properties):
+        tips.append(
+            "Keep the columns as they are, without PCA or other mixing, and use a network only "
+            "with numeric embeddings, as mlp, resnet and tabm have by default."
+        )
+    if "oblique" in answer.properties:
+        tips.append("If you need trees, give them sums or ratios of the strongest columns.")
+    if answer.learnable and answer.harder_hit("addition") == "networks":
+        tips.append("Select columns before you train a network on a wider version of this table.")
+    return tips
+
+
+def method(answer: Answer) -> str:
+    seconds, trials = (answer.plan["budget"][key] for key in ("seconds", "trials"))
+    speakers = listed(f"{model} speaks for {family}" for family, model in answer.speakers.items())
+    if answer.normalised is not None:
+        tuning = "Each level had a search of its own" + (
+            "" if seconds else f", of {counted(trials, 'trial')}"
+        )
+    elif answer.retuned:
+        tuning = "Models were retuned at each level"
+    else:
+        tuning = "Models were refitted with their tuned settings, and not retuned"
+    rows = {task["setup"]["most_rows"] for task in answer.plan["tasks"].values()} - {None}
+    sample = (
+        f" To fit the budget, each fit used at most {max(rows):,} training rows." if rows else ""
+    )
+    return (
+        f"{tuning}{'; ' + speakers if speakers else ''}.{sample} ± gives 95% intervals. {CAUTION}"
+    )
+
+
+def summary(answer: Answer | None, metric: Metric | None, outcome: str) -> dict[str, Any]:
+    if answer is None:
+        return {}
+    texts = {name: probe_sentence(answer, name, metric) for name in TITLES}
+    return {
+        "probes": {name: asdict(probe) for name, probe in answer.probes.items()},
+        "why": {
+            "text": headline(answer, outcome),
+            "sentences": texts,
+            "properties": answer.properties,
+            "dispensable_columns": answer.dispensable,
+            "advice": advice(answer),
+            "method": method(answer),
+        },
+    }
