@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import stats
 from sklearn.base import BaseEstimator
+from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeClassifier
 
 
@@ -49,3 +50,15 @@ class GivesNaN(Stump):
 
     def predict_proba(self, X):
         return np.full((len(X), 2), np.nan)
+
+
+class Perceptron(MLPRegressor):
+    """A network without embeddings that fits in a blink."""
+
+    family = "networks"
+
+    def __init__(self, random_state=None):
+        super().__init__(
+            hidden_layer_sizes=12, activation="tanh", solver="lbfgs", alpha=1, max_iter=40
+        )
+        self.random_state = random_state

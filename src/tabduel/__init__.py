@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tabduel.commands.benchmark import benchmark
     from tabduel.commands.compare import compare
     from tabduel.commands.curate import curate
+    from tabduel.commands.explain import explain
     from tabduel.commands.inspect import inspect
     from tabduel.commands.models import list_models
     from tabduel.commands.predict import predict
@@ -24,6 +25,7 @@ __all__ = [
     "benchmark",
     "compare",
     "curate",
+    "explain",
     "inspect",
     "list_models",
     "load",
@@ -37,6 +39,7 @@ _COMMANDS = {
     "benchmark": "benchmark",
     "compare": "compare",
     "curate": "curate",
+    "explain": "explain",
     "inspect": "inspect",
     "list_models": "models",
     "load": "run",

@@ -5,15 +5,17 @@ from typing import Self
 
 import pandas as pd
 
+from tabduel.analysis import importance
 from tabduel.analysis.curves import search_curve
 from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
-from tabduel.analysis.gap import DEFAULT_MARGIN
+from tabduel.analysis.gap import DEFAULT_MARGIN, Gap
+from tabduel.analysis.importance import Importance
 from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
 from tabduel.analysis.metrics import Metric
 from tabduel.analysis.recipe import Recipe
 from tabduel.analysis.recommendation import Recommendation, recommend
-from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.analysis.verdict import FAMILIES, Verdict, decide
+from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
 from tabduel.analysis.why.answer import Answer, answer_for_table
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.errors import TabduelError
@@ -21,6 +23,7 @@ from tabduel.store.store import Store
 from tabduel.tables.table import Task
 
 ALL = "all"  # the ensemble across families
+PRETRAINING_PAIR = ("tabnet-pretrained", "tabnet")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Comparison:
     fits: pd.DataFrame
     versions: dict[str, list[str]]
     why: Answer | None
+    importance: Importance | None
+    pretraining: Gap | None  # of pretrained over plain TabNet, both at their default
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -51,6 +56,8 @@ class Comparison:
         }
         verdict, entries = decide(board, margin), leaderboard(board)
         curves = pd.concat([search_curve(board, model) for model in board.models])
+        recipe, explained = Recipe.of(board), store.note(importance.NOTE)
+        current = explained and explained["recipe"] == recipe.to_json()
         return cls(
             task=board.task,
             metric=board.metric,
@@ -61,12 +68,23 @@ class Comparison:
             leaderboard=entries,
             ensembles=ensembles,
             ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
-            recipe=Recipe.of(board),
+            recipe=recipe,
             curves=curves,
             fits=board.fits,
             versions=store.versions(),
             why=answer_for_table(board, plan) if (plan := store.note(NOTE)) else None,
+            # An extended run has other models than those that were explained.
+            importance=Importance.of(explained, board.task.split.repeats) if current else None,
+            pretraining=_pretraining(board, margin),
         )
+
+
+def _pretraining(board: Scoreboard, margin: float) -> Gap | None:
+    pair = [Candidate(model, 0) for model in PRETRAINING_PAIR]
+    if not set(pair) <= set(board.ranked(PRETRAINING_PAIR)):
+        return None
+    pretrained, plain = (board.test_predictions([each] * len(board.folds)) for each in pair)
+    return gap_between(board, pretrained, plain, margin)
 
 
 def require_results(board: Scoreboard) -> None:

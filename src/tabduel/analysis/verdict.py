@@ -64,6 +64,11 @@ def _side(board: Scoreboard, family: str) -> Side:
     )
 
 
+def family_champions(board: Scoreboard) -> list[str]:
+    """For each family with a result, the model that won the most folds."""
+    return [next(iter(_side(board, each).champions)) for each in FAMILIES if board.models_of(each)]
+
+
 def decide(board: Scoreboard, margin: float) -> Verdict:
     sides = {family: _side(board, family) for family in FAMILIES if board.models_of(family)}
     if len(sides) < len(FAMILIES):

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tabduel
-from tabduel.cli import benchmark, compare, curate, inspect, models, predict, report, why
+from tabduel.cli import benchmark, compare, curate, explain, inspect, models, predict, report, why
 from tabduel.errors import InputError, TabduelError
 from tabduel.reporting.format import printable
 
@@ -18,6 +18,7 @@ for command in (
     inspect.inspect,
     predict.predict,
     why.why,
+    explain.explain,
     report.report,
     benchmark.benchmark,
     curate.curate,

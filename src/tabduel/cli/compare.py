@@ -25,6 +25,10 @@ def compare(
     margin: Annotated[
         float, typer.Option(metavar="SHARE", help="A gap below this share of the loss is a tie.")
     ] = 0.01,
+    unlabelled: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Rows without a target, to pretrain TabNet on."),
+    ] = None,
     time: options.Time = None,
     trials: options.Trials = None,
     models: options.Models = "default",
@@ -43,6 +47,7 @@ def compare(
         out=out,
         metric=metric,
         margin=margin,
+        unlabelled=unlabelled,
         time=time,
         trials=trials,
         models=models,

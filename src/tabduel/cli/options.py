@@ -11,6 +11,9 @@ def _search(help: str, metavar: str | None = None) -> Any:
 
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The run folder.")]
+Trust = Annotated[
+    list[str] | None, typer.Option(metavar="MODULE:NAME", help="A plug-in that may be imported.")
+]
 Time = Annotated[
     str | None, _search("Wall-clock budget, such as 90s, 5m or 1h. By default 5m.", "DURATION")
 ]

@@ -18,10 +18,7 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,..", help="Columns to copy, such as an ID.")
     ] = None,
-    trust: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODULE:NAME", help="A plug-in that may be imported."),
-    ] = None,
+    trust: options.Trust = None,
     **reading: Any,
 ) -> None:
     """Predict new rows with a run's ensemble, or with one of its models."""

@@ -15,6 +15,17 @@ def why(
         str | None, typer.Option(metavar="A,B", help="By default each family's champion.")
     ] = None,
     jobs: options.Jobs = None,
+    trust: options.Trust = None,
 ) -> None:
     """Probe what the models rely on: irregular targets, useless columns, meaningful axes."""
-    print_run(tabduel.why(run, time=time, trials=trials, models=models, jobs=jobs, started=STARTED))
+    print_run(
+        tabduel.why(
+            run,
+            time=time,
+            trials=trials,
+            models=models,
+            jobs=jobs,
+            trust=trust or (),
+            started=STARTED,
+        )
+    )

@@ -3,12 +3,13 @@
 import re
 import time as clock
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tabduel.analysis.comparison import PRETRAINING_PAIR
 from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.metrics import Metric, choose_metric
 from tabduel.commands.keeping import ModelKeeper
@@ -26,6 +27,7 @@ from tabduel.store import snapshot
 from tabduel.store.folder import first_free
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
+from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import Source, TableOptions
 from tabduel.tables.prepare import prepare_task
 from tabduel.tables.table import Table, Task
@@ -42,6 +44,7 @@ def compare(
     metric: str | None = None,
     margin: float = DEFAULT_MARGIN,
     space: str = "compact",
+    unlabelled: Source | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: bool = True,
@@ -68,6 +71,12 @@ def compare(
     task = prepare_task(data, target, options, seed=seed, max_rows=choose_sample)
     judge = choose_metric(metric, bool(task.table.schema.classes))
     _require_computable(judge, task)
+    extra = None
+    if unlabelled is not None:
+        extra = read_new_rows(
+            unlabelled, task.table.schema, replace(options, header_row=None, sheet=None)
+        ).features
+        line_up = get_models([*(model.name for model in line_up), *PRETRAINING_PAIR])
     study = {
         "command": "compare",
         "table": snapshot.table_digest(task.table),
@@ -76,11 +85,12 @@ def compare(
         "metric": judge.name,
         "space": space,
         "search": "random",
+        "unlabelled": None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
     }
     folder = Path(out) if out else first_free(Path("runs", _folder_name(task)), study)
     with Store.start(folder, study) as store:
         check_plugins(store, line_up)
-        task = _stored_task(store, task, sample)
+        task = replace(_stored_task(store, task, sample), unlabelled=extra)
         store.set_note("budget", asdict(budget))
         store.set_note("margin", margin)
         _search(store, task, line_up, judge, budget, started, progress)
@@ -139,6 +149,8 @@ def _search(
         )
         for model in models
     ]
+    if task.unlabelled is not None:
+        arms = [replace(arm, urgent=arm.model.name in PRETRAINING_PAIR) for arm in arms]
     leaders = Leaders(metric, len(task.split.folds), fits)
     keeper = ModelKeeper(store, arms)
     tested = sum(len(fold.test) for fold in task.split.folds)

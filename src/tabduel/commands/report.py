@@ -25,6 +25,11 @@ def write_comparison(store: Store) -> Comparison:
     folder = store.folder
     write_table(folder / "trials.csv", store.fits())  # first, as it tells why there is no result
     result = Comparison.of(store)
+    if result.importance:
+        write_table(folder / "importance.csv", result.importance.table)
+    else:  # any such files describe models that the run no longer hands back
+        for name in ("importance.csv", "row_importance.csv"):
+            (folder / name).unlink(missing_ok=True)
     write_summary(folder, comparison_summary(result))
     write_whole(folder / "report.html", compare_page(result, folder).encode())
     return result

@@ -87,6 +87,16 @@ class CompareRun(Run[Comparison]):
         """What looks wrong with the table, and what was done about it."""
         return self.result.task.table.findings
 
+    @property
+    def importance(self) -> pd.DataFrame | None:
+        """What `explain` found, once it has run: a row per column and model."""
+        return self.result.importance.table if self.result.importance else None
+
+    def explain(self, **options: Any) -> Self:
+        """Measure column importances and return this run. See `tabduel.explain`."""
+        self._result = tabduel.explain(self.path, **{"trust": self.trust, **options}).result
+        return self
+
     def predict(self, data: Source, **options: Any) -> pd.DataFrame:
         """See `tabduel.predict`."""
         return tabduel.predict(self.path, data, **{"trust": self.trust, **options})

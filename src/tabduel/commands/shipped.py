@@ -1,6 +1,6 @@
 """The model that a run hands back, loaded from its folder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,14 @@ from tabduel.store.store import Store
 ROWS_PER_CHUNK = 50_000
 
 
-def require_trust(models: Iterable[str], trust: Iterable[str], option: str = "--trust") -> None:
+def require_trust(models: Iterable[str], trust: Iterable[str]) -> None:
     """A run never imports a module that it names, unless the user has named it too."""
     trusted = {trust} if isinstance(trust, str) else set(trust)
     for name in models:
         if is_plugin(name) and name not in trusted:
             raise InputError(
                 f"This run uses the plug-in {name}, and loading it runs its code; "
-                f"if you trust the run, add {option} {name}."
+                f"if you trust the run, add --trust {name}."
             )
 
 
@@ -33,12 +33,19 @@ def load_predictor(board: Scoreboard, member: Candidate, fold: int) -> Predictor
     return Predictor.from_bytes(get_model(member.model), saved)
 
 
+def predict_in_chunks(predictor: Predictor, features: pd.DataFrame) -> np.ndarray:
+    starts = range(0, len(features), ROWS_PER_CHUNK)
+    return np.concatenate(
+        [predictor.predict(features.iloc[n : n + ROWS_PER_CHUNK]) for n in starts]
+    )
+
+
 class ShippedModel:
     """The run's ensemble, or one model's best configuration, averaged over the folds' fits."""
 
     def __init__(self, store: Store, model: str | None = None, trust: Iterable[str] = ()) -> None:
         if store.study["command"] != "compare":
-            raise InputError(f"{store.folder} keeps no models; predict needs a run of compare.")
+            raise InputError(f"{store.folder} keeps no models; name a run of compare.")
         self.board = Scoreboard(store, store.task(features=False))
         require_results(self.board)
         self.schema = self.board.task.table.schema
@@ -55,18 +62,12 @@ class ShippedModel:
             raise unknown_name("saved model", model, ["ensemble", *recipe.best])
         return {recipe.best[model]: 1.0}
 
-    def _predictors(self) -> Iterator[tuple[float, Predictor]]:
-        """One at a time, so that memory holds only one."""
-        for member, weight in self.weights.items():
-            for fold in self.board.folds:
-                yield weight / len(self.board.folds), load_predictor(self.board, member, fold)
-
     def predict(self, features: pd.DataFrame) -> np.ndarray:
         """Probabilities, rows × classes, or values, for rows typed by `schema.features`."""
-        classes = len(self.schema.classes)
+        classes, folds = len(self.schema.classes), self.board.folds
         total = np.zeros((len(features), classes) if classes else len(features))
-        for weight, predictor in self._predictors():
-            for start in range(0, len(features), ROWS_PER_CHUNK):
-                rows = slice(start, start + ROWS_PER_CHUNK)
-                total[rows] += weight * predictor.predict(features.iloc[rows])
+        for member, weight in self.weights.items() if len(features) else ():
+            for fold in folds:  # one model at a time, so that memory holds only one
+                predictor = load_predictor(self.board, member, fold)
+                total += weight / len(folds) * predict_in_chunks(predictor, features)
         return total

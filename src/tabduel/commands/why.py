@@ -11,7 +11,7 @@ from tabduel.analysis.comparison import require_results
 from tabduel.analysis.metrics import METRICS
 from tabduel.analysis.recipe import Recipe
 from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.analysis.verdict import FAMILIES
+from tabduel.analysis.verdict import family_champions
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
 from tabduel.commands.report import report
@@ -70,7 +70,7 @@ def _line_up(
     store: Store, named: list[Model] | None, usual: Sequence[str], trust: Iterable[str]
 ) -> list[Model]:
     if named is None:
-        require_trust(usual, trust, "it to --models, as in --models")
+        require_trust(usual, trust)
     models = named or get_models(usual)
     check_plugins(store, models)
     return models
@@ -130,11 +130,7 @@ def _probe_comparison(
     store, budget = current.store, current.budget
     board = Scoreboard(store, store.task())
     require_results(board)
-    champions = [
-        Counter(each.model for each in board.champions(pool)).most_common(1)[0][0]
-        for pool in map(board.models_of, FAMILIES)
-        if pool
-    ]
+    champions = family_champions(board)
     if not (named or champions):
         raise InputError("This run has neither trees nor networks; name models with --models.")
     models = _line_up(store, named, champions, trust)

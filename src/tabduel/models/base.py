@@ -94,6 +94,7 @@ class Model:
     spaces: Mapping[str, Space]  # "compact" always, "paper" where a paper gives one
     # Rough seconds for one fit on one core. The planner rescales it by measured fits.
     cost: Callable[[Params, Size], float]
+    takes_unlabelled: bool = False
 
     def space(self, name: str) -> Space:
         return self.spaces.get(name, self.spaces["compact"])

@@ -25,6 +25,8 @@ MODULES = {
     "tabm": "networks.tabm",
     "realmlp": "networks.realmlp",
 }
+# Variants that an option brings in. They are in no group.
+EXTRAS = {"tabnet-pretrained": "networks.tabnet.pretrained"}
 GROUPS = {
     "default": (
         "linear",
@@ -60,9 +62,10 @@ def get_model(name: str) -> Model:
         from tabduel.models.plugin import load_plugin
 
         return load_plugin(name)
-    if name not in MODULES:
-        raise unknown_name("model", name, [*MODULES, *GROUPS])
-    return importlib.import_module(f"tabduel.models.{MODULES[name]}").MODEL
+    modules = MODULES | EXTRAS
+    if name not in modules:
+        raise unknown_name("model", name, [*modules, *GROUPS])
+    return importlib.import_module(f"tabduel.models.{modules[name]}").MODEL
 
 
 def get_models(names: str | Iterable[str]) -> list[Model]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.metrics import metrics_for
-from tabduel.reporting import compare_charts, sentences
+from tabduel.reporting import compare_charts, explain_outputs, sentences
 from tabduel.reporting.page import render, setbacks
 
 
@@ -26,6 +26,8 @@ def compare_page(result: Comparison, folder: Path) -> str:
         split=result.task.split,
         say=sentences,
         charts=compare_charts,
+        explain=explain_outputs,
+        families={entry.model: entry.family for entry in result.leaderboard},
         other_metrics=[m for m in metrics_for(bool(classes)) if m is not result.metric],
         shares=sorted(shares.items(), key=lambda share: -share[1]),
         class_counts=list(zip(classes, counts, strict=True)),

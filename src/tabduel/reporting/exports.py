@@ -38,6 +38,8 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
         ],
         "predict_weights": _named(result.recipe.weights),
         "budget": result.budget,
+        "pretraining": (gap := result.pretraining)
+        and {"gain": gap.difference, "interval": gap.interval},
         "table": {
             "name": result.task.name,
             "rows": len(table.target),

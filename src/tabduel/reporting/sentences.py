@@ -1,6 +1,6 @@
 """The verdict and the recommendation in plain words, shared by the page and the terminal."""
 
-from tabduel.analysis.comparison import ALL, Comparison
+from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
 
@@ -143,6 +143,20 @@ def _more_time(result: Comparison) -> str | None:
     return " ".join(sentences) or None
 
 
+def _pretraining(result: Comparison) -> str | None:
+    gap = result.pretraining
+    if gap is None:
+        asked = PRETRAINING_PAIR[0] in set(result.fits.model)
+        return "Not known: TabNet must finish both with and without it." if asked else None
+    effect = {
+        "first": f"It helped TabNet by {_amount(result, gap.difference)}",
+        "second": f"It hurt TabNet by {_amount(result, gap.difference)}",
+    }.get(gap.outcome, "There is no evidence that it helped TabNet")
+    stopped = any(e.truncated for e in result.leaderboard if e.model in PRETRAINING_PAIR)
+    cut = " The time budget stopped one of the two early." if stopped else ""
+    return f"{effect}; the gain's 95% interval is {_range(result, *gap.interval)}.{cut}"
+
+
 def recommendation(result: Comparison) -> dict[str, str]:
     """Sentences by their titles."""
     sentences = {
@@ -150,5 +164,6 @@ def recommendation(result: Comparison) -> dict[str, str]:
         "The ensemble": _ensemble(result),
         "What is at stake": _largest_gap(result),
         "More time": _more_time(result),
+        "Pretraining": _pretraining(result),
     }
     return {title: sentence for title, sentence in sentences.items() if sentence}

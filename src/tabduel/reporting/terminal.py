@@ -9,10 +9,12 @@ from rich.table import Table
 from rich.text import Text
 
 from tabduel.analysis.comparison import ALL, Comparison
+from tabduel.analysis.importance import Importance
 from tabduel.analysis.metrics import Metric
 from tabduel.analysis.why.answer import Answer
 from tabduel.reporting import sentences
 from tabduel.reporting import why_sentences as why
+from tabduel.reporting.explain_outputs import SHOWN, trust_in_masks
 from tabduel.reporting.format import duration, number, printable
 
 FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
@@ -55,6 +57,18 @@ def print_answer(answer: Answer, metric: Metric | None, outcome: str, console: C
     console.print(plain(why.method(answer), "dim"), end="\n\n")
 
 
+def _print_importance(importance: Importance, metric: Metric, console: Console) -> None:
+    costs = importance.table.pivot(index="column", columns="model", values="importance")
+    models = importance.table.model.unique()
+    table = score_table("column", *models)
+    for name in importance.ranked()[:SHOWN]:
+        table.add_row(plain(name), *(number(cost, 2) for cost in costs.loc[name, models]))
+    console.print(f"Cost in {metric.label} of shuffling a column:", style="dim")
+    console.print(table)
+    if sentence := trust_in_masks(importance):
+        console.print(plain(sentence), end="\n\n")
+
+
 def print_comparison(result: Comparison, folder: Path, console: Console) -> None:
     for finding in sorted(result.task.table.findings, key=lambda each: each.undermines):
         if finding.undermines:
@@ -78,6 +92,8 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
     console.print(_leaderboard(result))
     if result.why:
         print_answer(result.why, result.metric, result.verdict.outcome, console)
+    if result.importance:
+        _print_importance(result.importance, result.metric, console)
     console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
     usage = f"tabduel predict {shlex.quote(str(folder))} NEW_ROWS --out predictions.csv"
     console.print(plain(f"Predict: {usage}"), soft_wrap=True)

@@ -38,7 +38,9 @@ def _by_level(answer: Answer, name: str, rows: pd.DataFrame, y_title: str) -> An
     )
     base = alt.Chart(rows.assign(dashed=rows.get("dashed", False))).encode(
         x=alt.X("level:Q", axis=axis, scale=alt.Scale(zero=False, nice=False, padding=24)),
-        color=alt.Color("model:N", scale=model_colours(answer.families.items())),
+        color=alt.Color("model:N", scale=model_colours(answer.families.items())).legend(
+            symbolOpacity=1
+        ),
         detail="dashed:N",
     )
     value, low = (

@@ -19,11 +19,11 @@ CHANGES = {
     "rotation": "Rotating the numeric columns",
     "smoothing": "Smoothing the training targets",
     "addition": "Doubling the columns with noise",
-    "removal": "Removing the weakest 40% of the columns",
+    "removal": "Removing the weakest {:.0%} of the columns",
 }
 PROPERTIES = {
     "axes": "the target follows individual columns, which suits trees",
-    "irregular": "the target is irregular, which suits trees",
+    "irregular": "the target is irregular, and trees capture more of its detail",
     "uninformative": "some columns carry no information",
     "oblique": "the target follows combinations of columns, which suits networks",
 }
@@ -71,24 +71,29 @@ def probe_sentence(answer: Answer, name: str, metric: Metric | None) -> str:
         f"{family} {_amount(cost, metric)}" for family, cost in probe.family_costs.items()
     )
     conclusion = _conclusion(answer, name) if answer.learnable is not False else "no evidence"
-    return f"{CHANGES[name]} costs {listed([first + unit, *others])}: {conclusion}."
+    return f"{CHANGES[name].format(probe.quoted)} costs {listed([first + unit, *others])}: {conclusion}."
 
 
 def headline(answer: Answer, outcome: str) -> str:
     """`outcome` is the verdict's."""
     if answer.learnable is False:
         return "No model predicts this target better than chance, so there is nothing to explain."
+    if answer.learnable is None and answer.normalised is None:
+        return "The probes have no result yet; run why again with a larger budget."
     if answer.learnable is None:
         hits = [(answer.harder_hit(name), name) for name in RELIANCE]
         found = [RELIANCE[name].format(family) for family, name in hits if family]
     else:
         found = [PROPERTIES[name] for name in answer.properties]
-    if not found:
-        return "The probes find no evidence of a property that sets the two families apart."
-    sentence = f"{'; '.join(found)}."
-    sentence = sentence[0].upper() + sentence[1:]
-    if {"axes", "irregular"} & set(answer.properties) and outcome != "trees":
-        sentence += " Networks cope with that here, so it does not give trees a clear lead."
+    for_trees = bool({"axes", "irregular"} & set(answer.properties))
+    sentence = "; ".join(found) or "the probes find no evidence of what sets the families apart"
+    sentence = f"{sentence[0].upper()}{sentence[1:]}."
+    if for_trees and outcome == "networks":
+        return f"{sentence} Networks lead all the same, so they cope with that here."
+    if for_trees and outcome != "trees":
+        return f"{sentence} Networks cope with that here, so it gives trees no clear lead."
+    if answer.learnable and not found and outcome in ("tie", "undecided"):
+        return f"{sentence} That fits a verdict with no winner."
     return sentence
 
 

@@ -57,6 +57,7 @@ class Arm:
     view: View = field(default_factory=View)
     save_models: bool = False
     first: Sequence[Params] = ()  # per fold, to try in place of the default
+    urgent: bool = False  # under a time budget, its default comes before its family's others
 
     @property
     def name(self) -> tuple[str, str, str]:

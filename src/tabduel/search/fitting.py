@@ -5,10 +5,11 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cachetools
 import numpy as np
+import pandas as pd
 
 import tabduel
 from tabduel.analysis.metrics import METRICS
@@ -18,6 +19,7 @@ from tabduel.models.predictor import Predictor
 from tabduel.probes.view import FoldData
 from tabduel.search.arm import Job
 from tabduel.store.records import Fit, Predictions, Status
+from tabduel.store.snapshot import row_hashes
 from tabduel.tables.table import Task
 
 CACHE_BYTES = 400 * 2**20
@@ -49,11 +51,22 @@ def encode(task: Task, job: Job) -> Encoded:
     return Encoded(encoder, *(Rows(encoder.transform(x), y) for x, y in parts))
 
 
+def unlabelled_rows(task: Task, fold: int) -> pd.DataFrame:
+    """Without any that equal a test row: people pass files that hold the labelled rows too."""
+    extra, tested = task.unlabelled, task.table.features.iloc[task.split.folds[fold].test]
+    assert extra is not None
+    hashes = row_hashes(pd.concat([extra, tested]))
+    return extra[~np.isin(hashes[: len(extra)], hashes[len(extra) :])]
+
+
 def run_fit(task: Task, job: Job, guard: Callable[[float], AbstractContextManager]) -> Fit:
     """`guard(seconds)` surrounds the part that a time limit applies to."""
     started = None
     try:
         rows, classes = encode(task, job), len(task.table.schema.classes)
+        if job.model.takes_unlabelled and task.unlabelled is not None:
+            extra = rows.encoder.transform(unlabelled_rows(task, job.key.fold))
+            rows = replace(rows, train=replace(rows.train, unlabelled=extra))
         predictor = Predictor.prepare(
             job.model, job.params, rows.encoder, rows.train, classes, job.seed
         )

@@ -110,8 +110,9 @@ class TimePlan:
 
         def priority(search: _Search) -> tuple:
             family = search.arm.model.family
+            urgent = search.arm.urgent and search.config == 0
             after = by_arm[search.arm.name] + self._need(search.jobs)
-            return by_family[family] / _weight(family), search.config > 0, after
+            return by_family[family] / _weight(family), search.config > 0, not urgent, after
 
         return min(
             (each for each in self.searches.values() if each.jobs), key=priority, default=None

@@ -66,7 +66,7 @@ def conflict(folder: Path, study: Study) -> str | None:
         return "is a file"
     if stored := stored_study(folder):
         changed = [name for name in study if stored.get(name) != study[name]]
-        names = {"table": "table, target or choice of columns"}
+        names = {"table": "table, target or choice of columns", "unlabelled": "--unlabelled file"}
         return (
             f"holds a study with another {names.get(changed[0], changed[0])}" if changed else None
         )

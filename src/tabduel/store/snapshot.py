@@ -25,9 +25,12 @@ def digest(*parts: Any) -> str:
     return hasher.hexdigest()[:24]
 
 
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
 def table_digest(table: Table) -> str:
-    schema = table.schema
-    cells = pd.util.hash_pandas_object(table.features, index=False).to_numpy()
+    schema, cells = table.schema, row_hashes(table.features)
     target = table.target.astype(np.float64)
     return digest(cells, target, list(schema.roles.items()), schema.target, schema.classes)
 

@@ -60,3 +60,4 @@ class Task:
     name: str
     table: Table
     split: Split
+    unlabelled: pd.DataFrame | None = None  # further rows to pretrain on, typed like the features

@@ -76,7 +76,10 @@ def _probe(
         model: [scores.score(Cell(name, level, model)) for level in levels] for model in models
     }
     table = {model: row for model, row in table.items() if any(each is not None for each in row)}
-    quoted = QUOTED_REMOVAL if QUOTED_REMOVAL in levels else levels[-1]
+    quoted = levels[-1]
+    if name == "removal":  # of two columns, 40% is none
+        same = all(row[levels.index(QUOTED_REMOVAL)] == row[0] for row in table.values())
+        quoted = levels[levels.index(QUOTED_REMOVAL) + same]
     by_family = {family: scores.contrast(cost(model, quoted)) for family, model in speakers.items()}
     probe = Probe(
         levels=levels,

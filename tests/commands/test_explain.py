@@ -1,0 +1,65 @@
+"""`explain`, and `compare --unlabelled`."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from fakes import churn, five_folds
+
+import tabduel
+from tabduel import InputError
+from tabduel.search.fitting import unlabelled_rows
+from tabduel.tables.loading import load_table
+from tabduel.tables.options import TableOptions
+from tabduel.tables.table import Task
+
+QUICK = {"jobs": 1, "progress": False}
+
+
+def additive(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame({"kind": rng.choice(["a", "b"], rows)})
+    frame[["strong", "weak", "=idle"]] = rng.normal(size=(rows, 3))
+    return frame.assign(y=3 * frame.strong + frame.weak + 2 * (frame.kind == "a"))
+
+
+def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describes(tmp_path):
+    run = tabduel.compare(additive(5000), "y", out=tmp_path, models="linear", trials=1, **QUICK)
+    costs = run.explain().importance.set_index("column").importance
+    # Shuffling a term of standard deviation s leaves an RMSE of s√2.
+    expected = {"strong": 3 * 2**0.5, "weak": 2**0.5, "kind": 2**0.5, "=idle": 0}
+    assert costs.to_dict() == pytest.approx(expected, abs=0.1)
+    assert "'=idle" in (tmp_path / "importance.csv").read_text()
+    with pytest.raises(InputError, match="--models default,tabnet"):
+        run.explain(rows=additive(3))
+    extended = tabduel.compare(
+        additive(5000), "y", out=tmp_path, models="lightgbm", trials=1, **QUICK
+    )
+    assert extended.importance is None
+    assert not (tmp_path / "importance.csv").exists()
+
+
+def test_tabnet_with_unlabelled_rows_and_its_shares_by_row(tmp_path):
+    frame, new = additive(150).assign(day=np.arange(150) // 38), additive(50, seed=1)
+    options = {"order_by": "day", "drop": ["day"], "models": "linear", "trials": 1, **QUICK}
+    run = tabduel.compare(frame, "y", out=tmp_path, unlabelled=new.drop(columns="y"), **options)
+    gain = json.loads((tmp_path / "summary.json").read_text())["pretraining"]
+    scores = run.leaderboard.set_index("model").default
+    assert gain["gain"] == pytest.approx(scores["tabnet"] - scores["tabnet-pretrained"], abs=1e-6)
+    assert gain["interval"][0] < gain["gain"] < gain["interval"][1]
+
+    run.explain(rows=new)
+    shares = pd.read_csv(tmp_path / "row_importance.csv")
+    assert (list(shares), len(shares)) == (["kind", "strong", "weak", "'=idle"], 50)
+    np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
+    assert shares.mean().idxmax() == "strong"
+    assert "Where TabNet looks" in (tmp_path / "report.html").read_text()
+
+
+def test_test_rows_never_enter_pretraining():
+    table = load_table(churn(400), "churn", TableOptions()).table
+    labelled = replace(table, features=table.features[:200], target=table.target[:200])
+    task = Task("t", labelled, five_folds(200), unlabelled=table.features)
+    assert list(unlabelled_rows(task, 1).index) == [*range(40), *range(80, 400)]

@@ -1,0 +1,60 @@
+"""`why` on tables whose structure is planted."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tabduel
+
+QUICK = {"trials": 1, "jobs": 1, "progress": False}
+MODELS = "lightgbm,plugins:Perceptron"
+
+
+def planted(kind, rows=2000):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 8 if kind == "half noise" else 4))
+    smooth = 0.75 * X[:, :4].sum(axis=1) + np.tanh(X[:, :4] @ [0.5, -0.5, 0.5, -0.5])
+    signal = {"steps": np.sign(np.sin(3 * X)).sum(axis=1), "random": 0}.get(kind, smooth)
+    return pd.DataFrame(X).add_prefix("x").assign(y=signal + rng.normal(0, 0.5, rows))
+
+
+@pytest.mark.parametrize(
+    ("kind", "properties", "dispensable"),
+    [
+        ("steps", ["axes", "irregular"], set()),
+        ("smooth and rotated", ["oblique"], set()),
+        ("half noise", ["uninformative", "oblique"], {"x4", "x5", "x6", "x7"}),
+        ("random", [], set()),
+    ],
+)
+def test_it_names_the_planted_property_and_no_other(tmp_path, kind, properties, dispensable):
+    run = tabduel.compare(planted(kind), "y", out=tmp_path, models=MODELS, **QUICK)
+    verdict = run.verdict
+    assert run.why(**QUICK).verdict == verdict
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["why"]["properties"] == properties
+    assert set(summary["why"]["dispensable_columns"]) <= dispensable
+    assert ("nothing to explain" in summary["why"]["text"]) == (kind == "random")
+    for name, count in {"smoothing": 4, "removal": 5, "addition": 3, "rotation": 2}.items():
+        probe = summary["probes"][name]
+        assert np.array(list(probe["scores"].values()), float).shape == (2, count)
+    assert "What the models have learnt" in (tmp_path / "report.html").read_text()
+
+
+def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    for number in range(2):  # large enough for one fold each
+        X = np.random.default_rng(number).normal(size=(20_000, 2))
+        table = pd.DataFrame(X).add_prefix("x").assign(y=np.sign(X).sum(axis=1) + X[:, 0] / 10)
+        table.to_parquet(data / f"t{number}.parquet")
+    options = {"models": "xgboost,linear", **QUICK}
+    run = tabduel.benchmark(data_dir=data, out=tmp_path / "run", **options).why(**options)
+    rotation = run.answer.probes["rotation"]
+    assert rotation.costs["xgboost"][1].value > 0.002
+    assert rotation.costs["linear"][1].value == pytest.approx(0, abs=1e-4)
+    normalised = run.answer.normalised.set_index(["probe", "level", "model"])["mean"]
+    assert normalised["rotation", 0, "xgboost"] == 1 > normalised["rotation", 1, "xgboost"]
+    assert run.answer.probes["rotation_after_removal"].skipped
+    assert (run.path / "figures" / "probes.pdf").is_file()
