@@ -16,6 +16,7 @@ import pandas as pd
 
 from tabduel.models.registry import get_models
 from tabduel.search.sampling import random_params
+from tabduel.store.effort import Effort
 from tabduel.store.folder import connect
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
@@ -39,7 +40,7 @@ def simulate(folder):
         for classify in (True, False)
     }
     with Store.start(folder, STUDY) as store, closing(connect(folder)) as db:
-        store.set_note("budget", {"seconds": None, "trials": CONFIGURATIONS, "workers": 1})
+        Effort(trials=CONFIGURATIONS, workers=1).save(store)
         for listing in catalogue().values():
             classify, rows = listing.suite.startswith("clf"), min(listing.rows, 200_000)
             schema = Schema((Column("x", Role.NUMERIC),), "y", (0, 1) * classify)
@@ -57,7 +58,7 @@ def simulate(folder):
                     for config, drawn in enumerate(params[model.name, classify])
                     for fold in range(len(task.split.folds))
                 ]
-                with db:  # in bulk, where a real run has a transaction for each fit
+                with db:  # in bulk, where a real run commits each fit as it ends
                     db.executemany(f"INSERT INTO fits VALUES ({', '.join('?' * 15)})", fits)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.metrics import METRICS
+from tabduel.store.effort import Effort
 from tabduel.store.records import AS_IS, Fit, Key, Predictions, Status
 from tabduel.store.store import Store
 from tabduel.tables.schema import Column, Role, Schema
@@ -44,7 +45,7 @@ def store_with(folder, task, metric, contestants):
     """`contestants` maps (model, family, config, seconds) to a function of (fold, rows)."""
     with Store.start(folder, {"command": "compare", "metric": metric}) as store:
         store.add_task(task)
-        store.set_note("budget", {"seconds": None, "trials": 1, "workers": 1})
+        Effort(trials=1, workers=1).save(store)
         for (model, family, config, seconds), predict in contestants.items():
             for number, fold in enumerate(task.split.folds):
                 parts = (fold.validation, fold.test)
@@ -55,5 +56,5 @@ def store_with(folder, task, metric, contestants):
                 scores = map(METRICS[metric].score, truth, predicted)
                 key = Key(task.name, AS_IS, model, config, number)
                 fit = (key, "", family, {}, Status.OK, "", *scores, seconds)
-                store.add_fit(Fit(*fit, predictions=predicted))
+                store.add_fits([Fit(*fit, predictions=predicted)])
     return Store(folder)

@@ -1,10 +1,13 @@
 """The analysis of a store whose fits are made up."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from fakes import store_with, task_for
+from fakes import five_folds, store_with, task_for
 
 from tabduel.analysis import diagnostics
+from tabduel.analysis.base_rates import at_true_rates, over_representation
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import greedy_weights
 from tabduel.reporting import sentences
@@ -128,3 +131,10 @@ def test_true_probabilities_are_calibrated():
         (rng.random(50_000) < positive) * 1, np.c_[1 - positive, positive]
     )
     np.testing.assert_allclose(table.observed, table.predicted, atol=0.02)
+
+
+def test_the_probabilities_of_a_sample_are_put_back_to_the_tables_rates():
+    target = np.r_[np.arange(100) % 2, np.zeros(900, int)]  # 5% positive, but half of the sample
+    task = replace(task_for(target, classes=(0, 1)), split=five_folds(100))
+    corrected = at_true_rates(np.array([[0.5, 0.5], [0, 1]]), over_representation(task))
+    np.testing.assert_allclose(corrected, [[0.95, 0.05], [0, 1]])

@@ -98,3 +98,13 @@ def test_copies_within_a_group_and_repeated_folds_add_no_evidence():
 def test_outcomes_at_a_margin_of_one(difference, reach, outcome):
     assert Gap(difference, reach, reach / 2, margin=1).outcome == outcome
     assert Gap(difference, reach / 2, reach, margin=1).outcome == outcome
+
+
+def test_repeats_of_a_few_groups_name_a_winner_no_more_often():
+    once = five_folds(400, units=np.arange(400) // 80)
+    split, wins = replace(once, folds=once.folds * 3, repeats=3), 0
+    for seed in range(600):
+        rng = np.random.default_rng(seed)
+        first, second = 5 + rng.normal(size=(2, 5)).repeat(80, axis=1) + rng.normal(size=(2, 400))
+        wins += gap_in_mae(split, first, second).outcome in ("first", "second")
+    assert wins <= 0.07 * 600

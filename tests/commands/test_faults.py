@@ -12,6 +12,7 @@ from fakes import churn
 
 import tabduel
 from tabduel import InputError, TabduelError
+from tabduel.store.effort import Effort
 from tabduel.store.folder import stored_study
 from tabduel.store.store import Store
 
@@ -95,6 +96,8 @@ def test_a_run_killed_twice_resumes_to_the_scores_of_one_left_alone(tmp_path):
         assert "Traceback" not in process.communicate()[1]
         assert stored_fits(killed) < 40
     assert process.returncode == 1
+    with Store(killed) as store:
+        assert Effort.load(store).interrupted
 
     resumed, alone = (
         tabduel.compare(tmp_path / "t.csv", "churn", out=tmp_path / name, **options, **QUICK)
@@ -102,6 +105,7 @@ def test_a_run_killed_twice_resumes_to_the_scores_of_one_left_alone(tmp_path):
     )
     columns = ["model", "config", "fold", "status", "validation", "test", "params"]
     assert resumed.trials[columns].equals(alone.trials[columns])
+    assert not resumed.result.budget.interrupted
     assert resumed.predict(churn()).equals(alone.predict(churn()))
 
 

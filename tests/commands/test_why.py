@@ -58,3 +58,19 @@ def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):
     assert normalised["rotation", 0, "xgboost"] == 1 > normalised["rotation", 1, "xgboost"]
     assert run.answer.probes["rotation_after_removal"].skipped
     assert (run.path / "figures" / "probes.pdf").is_file()
+
+
+def test_one_family_few_folds_and_an_extension(tmp_path):
+    frame = pd.DataFrame(
+        {"x": np.random.default_rng(0).normal(size=400), "year": np.arange(400) // 100}
+    )
+    frame["y"] = np.sign(frame.x) * (1 + frame.year) ** 3 + frame.x
+    options = {"out": tmp_path, "models": "lightgbm", "order_by": "year", **QUICK}
+    run = tabduel.compare(frame, "y", **options).why(**QUICK)
+    assert run.answer.skill == "unclear"
+    assert "etworks" not in json.loads((tmp_path / "summary.json").read_text())["why"]["text"]
+    with pytest.raises(tabduel.InputError, match="larger --time"):
+        run.why(time="1s", models="xgboost")
+    extended = tabduel.compare(frame, "y", **options | {"trials": 6})
+    assert extended.answer.outdated
+    assert not extended.why(**QUICK).answer.outdated

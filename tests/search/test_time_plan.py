@@ -45,7 +45,9 @@ def simulate(monkeypatch):
                     needed = slowdown * step.model.cost(step.params, None)
                     seconds = min(needed, step.limit, step.end - clock.now)
                     status = Status.OK if seconds == needed else Status.TRUNCATED
-                    status = Status.FAILED if step.key.model in failing else status
+                    status = (
+                        Status.FAILED if {step.key.model, step.key[2:4]} & set(failing) else status
+                    )
                     fit = step.result(status, fit_seconds=seconds)
                 heapq.heappush(running, (clock.now + fit.fit_seconds, fit.key, fit))
             if not running:
@@ -91,7 +93,13 @@ def test_a_family_always_gets_one_try_on_every_fold(simulate):
 
 def test_a_model_that_keeps_failing_is_left_alone(simulate):
     fits, _ = simulate(LINE_UP, 200, failing={"a"})
-    assert 3 <= sum(fit.status == "failed" for fit in fits) <= 5
+    assert len({fit.key.config for fit in fits if fit.status == "failed"}) in (3, 4)
+
+
+def test_one_failed_configuration_does_not_end_a_search_on_many_workers(simulate):
+    fits, ended = simulate([model("a", "trees", 1)], 60, workers=8, failing={("a", 2)})
+    assert ended > 50
+    assert sum(fit.status == "failed" for fit in fits) == 5
 
 
 def test_a_table_is_sampled_only_as_far_as_the_slower_family_needs():

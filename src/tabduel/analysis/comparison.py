@@ -19,6 +19,7 @@ from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
 from tabduel.analysis.why.answer import Answer, answer_for_table
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.errors import TabduelError
+from tabduel.store.effort import Effort
 from tabduel.store.store import Store
 from tabduel.tables.table import Task
 
@@ -30,7 +31,7 @@ PRETRAINING_PAIR = ("tabnet-pretrained", "tabnet")
 class Comparison:
     task: Task  # without its features
     metric: Metric
-    budget: dict[str, float | None]  # the latest command's seconds, trials and workers
+    budget: Effort
     sample: int | None  # the rows used, if the budget did not allow all
     verdict: Verdict
     recommendation: Recommendation
@@ -61,7 +62,7 @@ class Comparison:
         return cls(
             task=board.task,
             metric=board.metric,
-            budget=store.note("budget"),
+            budget=Effort.load(store),
             sample=store.note("sample"),
             verdict=verdict,
             recommendation=recommend(board, verdict, entries, ensembles[ALL], curves, margin),

@@ -58,9 +58,11 @@ def loss_contrast(
     totals = np.bincount(np.unique(units, return_inverse=True)[1], np.concatenate(shares))
     row_error = math.sqrt((totals**2).sum() * len(totals) / max(len(totals) - 1, 1))
     # Repeats reuse the same rows: they steady the spread but add no independent folds.
-    fold_error = float(np.std(values, ddof=1)) / math.sqrt(folds / split.repeats)
+    independent = folds / split.repeats
+    fold_error = math.sqrt(np.var(values) / (independent - 1))
     over_rows = row_error and t_quantile(len(totals)) * row_error
-    return float(np.mean(values)), over_rows, t_quantile(folds) * fold_error
+    over_folds = fold_error and t_quantile(min(folds, len(totals))) * fold_error
+    return float(np.mean(values)), over_rows, over_folds
 
 
 def mean_loss(

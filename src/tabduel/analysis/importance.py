@@ -45,7 +45,7 @@ class Importance:
         for model, by_fold in saved["increases"].items():
             increases = pd.DataFrame(by_fold, columns=columns)
             mean, error = increases.mean(), increases.std() / (len(increases) / repeats) ** 0.5
-            reach = t_quantile(len(increases)) * error
+            reach = t_quantile(len(increases) // repeats) * error
             figures = {"importance": mean, "low": mean - reach, "high": mean + reach}
             tables.append(pd.DataFrame({"column": columns, "model": model, **figures}))
         table = pd.concat(tables, ignore_index=True)

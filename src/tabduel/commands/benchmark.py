@@ -2,7 +2,7 @@
 
 import time as clock
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tabduel.analysis.benchmark.runs import averaged_runs
@@ -15,6 +15,7 @@ from tabduel.models.registry import get_models, is_plugin
 from tabduel.models.space import Space
 from tabduel.search.arm import Arm
 from tabduel.search.budget import Budget
+from tabduel.store.effort import SEARCH
 from tabduel.store.folder import Study, first_free
 from tabduel.store.records import Fit
 from tabduel.store.store import Store
@@ -64,11 +65,10 @@ def benchmark(
         check_plugins(store, line_up)
         for task in loaded:
             store.add_task(task)
-        store.set_note("budget", asdict(budget))
         store.set_note("absent", absent)
         arms = benchmark_arms(store, loaded, line_up)
         pruner = PredictionPruner(store)
-        with session(store, "benchmark", budget, started, progress) as current:
+        with session(store, SEARCH, budget, started, progress) as current:
             current.search(arms, reserve=6 + 0.3 * len(loaded), observer=pruner.observe)
         pruner.prune()
         plugins = [model.name for model in line_up if is_plugin(model.name)]

@@ -3,7 +3,7 @@
 import re
 import time as clock
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from tabduel.search.arm import Arm
 from tabduel.search.budget import Budget
 from tabduel.search.sample_size import affordable_rows
 from tabduel.store import snapshot
+from tabduel.store.effort import SEARCH
 from tabduel.store.folder import first_free
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
@@ -91,7 +92,6 @@ def compare(
     with Store.start(folder, study) as store:
         check_plugins(store, line_up)
         task = replace(_stored_task(store, task, sample), unlabelled=extra)
-        store.set_note("budget", asdict(budget))
         store.set_note("margin", margin)
         _search(store, task, line_up, judge, budget, started, progress)
         result = write_comparison(store)
@@ -155,7 +155,7 @@ def _search(
     keeper = ModelKeeper(store, arms)
     tested = sum(len(fold.test) for fold in task.split.folds)
     for_report = 3.5 + 2e-6 * tested * len(models) * max(1, len(task.table.schema.classes))
-    with session(store, "compare", budget, started, progress) as current:
+    with session(store, SEARCH, budget, started, progress) as current:
         current.search(
             arms, for_report + keeper.refit_reserve(current.clock), leaders, keeper.observe
         )

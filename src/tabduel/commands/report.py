@@ -39,7 +39,8 @@ def write_benchmark(store: Store) -> Benchmark:
     folder, fits = store.folder, store.fits()
     write_table(folder / "trials.csv", fits)
     result = Benchmark.of(store, fits)
-    write_table(folder / "curves.csv", result.curves)
+    if not result.curves.empty:
+        write_table(folder / "curves.csv", result.curves)
     write_table(folder / "importance.csv", result.importance)
     write_summary(folder, benchmark_summary(result))
     drawn = write_figures(folder / "figures", figures(result))

@@ -89,7 +89,7 @@ def session(
     store: Store, account: str, budget: Budget, started: float | None, progress: bool
 ) -> Iterator[Session]:
     """`account` names the budget that this command's time is charged to."""
-    clock = Clock(store, account, budget.seconds, started or time.time())
+    clock = Clock(store, account, budget, started or time.time())
     with Workers(budget.workers) as workers:
         yield Session(store, budget, clock, workers, Console(stderr=True) if progress else None)
     clock.finish()

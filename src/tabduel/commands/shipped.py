@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from tabduel.analysis.base_rates import at_true_rates, over_representation
 from tabduel.analysis.comparison import require_results
 from tabduel.analysis.ensemble import Weights
 from tabduel.analysis.recipe import Recipe
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
-from tabduel.errors import InputError, unknown_name
+from tabduel.errors import InputError, TabduelError, unknown_name
 from tabduel.models.predictor import Predictor
 from tabduel.models.registry import get_model, is_plugin
 from tabduel.store.store import Store
@@ -30,7 +31,16 @@ def require_trust(models: Iterable[str], trust: Iterable[str]) -> None:
 
 def load_predictor(board: Scoreboard, member: Candidate, fold: int) -> Predictor:
     saved = board.store.saved_model(board.key(member, fold))
-    return Predictor.from_bytes(get_model(member.model), saved)
+    try:
+        return Predictor.from_bytes(get_model(member.model), saved)
+    except TabduelError:
+        raise
+    except Exception as error:  # each library fails in its own way on another version's file
+        made_with = ", ".join(f"{name} {seen[-1]}" for name, seen in board.store.versions().items())
+        raise TabduelError(
+            f"The saved {member.model} cannot be loaded ({type(error).__name__}); "
+            f"install the versions that made it: {made_with}."
+        ) from error
 
 
 def predict_in_chunks(predictor: Predictor, features: pd.DataFrame) -> np.ndarray:
@@ -70,4 +80,6 @@ class ShippedModel:
             for fold in folds:  # one model at a time, so that memory holds only one
                 predictor = load_predictor(self.board, member, fold)
                 total += weight / len(folds) * predict_in_chunks(predictor, features)
+        if classes and self.board.store.note("sample"):
+            return at_true_rates(total, over_representation(self.board.task))
         return total

@@ -1,7 +1,6 @@
 """`why`: the paper's three experiments, on a run's table or tasks."""
 
 import time as clock
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,19 +8,19 @@ from typing import Any
 
 from tabduel.analysis.comparison import require_results
 from tabduel.analysis.metrics import METRICS
-from tabduel.analysis.recipe import Recipe
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import family_champions
+from tabduel.analysis.why.answer import superseded
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
 from tabduel.commands.report import report
 from tabduel.commands.run import Run
 from tabduel.commands.searching import Session, check_plugins, session
-from tabduel.commands.shipped import load_predictor, require_trust
+from tabduel.commands.shipped import require_trust
+from tabduel.commands.surfaces import decision_surfaces
 from tabduel.errors import InputError
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models
-from tabduel.probes import surface
 from tabduel.probes.design import design, rank_columns
 from tabduel.probes.levels import Setup
 from tabduel.probes.view import View
@@ -29,10 +28,10 @@ from tabduel.search.arm import Arm
 from tabduel.search.budget import Budget
 from tabduel.search.history import History
 from tabduel.search.plans import ListPlan, trial_jobs
+from tabduel.store.effort import Effort
 from tabduel.store.folder import locked
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
-from tabduel.tables.schema import Role
 
 PAPER_MODELS = ("gradient-boosting", "random-forest", "ft-transformer", "resnet")
 RESERVE = 8.0  # seconds for the report
@@ -58,12 +57,21 @@ def why(
     started, budget = started or clock.time(), Budget.parse(time, trials, jobs)
     with Store(run) as store, locked(store.folder):
         named = get_models(models) if models else None
-        plan = store.note(NOTE, {"tasks": {}, "first": {}})
-        plan["budget"] = asdict(budget)
+        plan = store.note(NOTE, {"tasks": {}, "first": {}, "models": [], "surfaces": None})
+        if store.study["command"] == "compare":
+            _forget_superseded(store, plan)
         with session(store, NOTE, budget, started, progress) as current:
             probe = _probe_benchmark if store.study["command"] == "benchmark" else _probe_comparison
             probe(current, plan, named, trust)
     return report(run)
+
+
+def _forget_superseded(store: Store, plan: dict[str, Any]) -> None:
+    for model in superseded(Scoreboard(store, store.task(features=False)), plan):
+        store.drop_probe_fits(model)
+        del plan["first"][model]
+        store.set_note(NOTE, plan)
+        Effort().save(store, NOTE)
 
 
 def _line_up(
@@ -80,7 +88,9 @@ def _level_arms(
     current: Session, plan: dict[str, Any], arms: Sequence[Arm], most_rows: int | None
 ) -> list[Arm]:
     """Each arm at every level. A task's design is stored once, and later commands keep to it."""
-    leveled = []
+    models, leveled = list(dict.fromkeys(arm.model.name for arm in arms)), []
+    if models != plan["models"] and clock.time() > current.clock.end - RESERVE:
+        raise InputError("The budget leaves no time to probe these models; give a larger --time.")
     for task in {arm.task.name: arm.task for arm in arms}.values():
         own = [arm for arm in arms if arm.task is task]
         seed, workers = own[0].seed, current.workers.size
@@ -104,7 +114,8 @@ def _level_arms(
             )
             views |= {view.name: (view, only or own) for view in levels.values()}
         leveled += [replace(arm, view=view) for view, each in views.values() for arm in each]
-    plan["models"] = list(dict.fromkeys(arm.model.name for arm in arms))
+        current.store.set_note(NOTE, plan)  # a ranking takes seconds, so a kill keeps it
+    plan["models"] = models
     current.store.set_note(NOTE, plan)
     return leveled
 
@@ -116,7 +127,7 @@ def _probe_benchmark(
     ran = list(store.fits(AS_IS).model.unique())
     usual = PAPER_MODELS if set(PAPER_MODELS) <= set(ran) else ran
     tasks = [store.task(name) for name in store.task_digests()]
-    arms = benchmark_arms(store, tasks, _line_up(store, named, plan.get("models", usual), trust))
+    arms = benchmark_arms(store, tasks, _line_up(store, named, plan["models"] or usual, trust))
     pruner = PredictionPruner(store)
     current.search(
         _level_arms(current, plan, arms, None), RESERVE + len(tasks), observer=pruner.observe
@@ -135,9 +146,8 @@ def _probe_comparison(
         raise InputError("This run has neither trees nor networks; name models with --models.")
     models = _line_up(store, named, champions, trust)
     arms = [_tuned_arm(board, model, plan["first"]) for model in models]
-    plan["surfaces"] = None
     leveled = _level_arms(current, plan, arms, _affordable_rows(board, arms, budget))
-    plan["surfaces"] = _surfaces(
+    plan["surfaces"] = decision_surfaces(
         board, models, plan["tasks"][board.task.name]["setup"]["rankings"][0]
     )
     store.set_note(NOTE, plan)
@@ -175,31 +185,3 @@ def _affordable_rows(board: Scoreboard, arms: Sequence[Arm], budget: Budget) -> 
         return None
     most = max(len(fold.train) for fold in board.task.split.folds)
     return None if most <= FEWEST_ROWS else max(FEWEST_ROWS, int(round(share * most, -2)))
-
-
-def _surfaces(
-    board: Scoreboard, models: Sequence[Model], ranking: Sequence[str]
-) -> dict[str, Any] | None:
-    """The first fold's saved models across its two most important numeric columns."""
-    table, best = board.task.table, Recipe.of(board).best
-    columns = [name for name in ranking if table.schema.roles[name] == Role.NUMERIC][:2]
-    saved = [best[model.name] for model in models if model.name in best]
-    if len(columns) < 2 or not saved:
-        return None
-    features, classes = (
-        table.features.iloc[board.task.split.folds[0].train],
-        len(table.schema.classes),
-    )
-    label = {0: None, 2: 1}.get(classes, Counter(table.target.tolist()).most_common(1)[0][0])
-    values = {
-        each.model: surface.partial_dependence(
-            load_predictor(board, each, 0).predict, features, columns, label
-        )
-        for each in saved
-    }
-    return {
-        "columns": columns,
-        "grid": surface.grid(features, columns),
-        "label": label,
-        "values": values,
-    }

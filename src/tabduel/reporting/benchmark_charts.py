@@ -50,10 +50,11 @@ def _suite_figure(
         first = alt.Chart(rows.groupby("model").head(1)).encode(color=_colour(result))
         layers = [
             base.mark_area(opacity=0.12).encode(y=low, y2=f"{band[1]}:Q"),
-            first.mark_rule(strokeDash=[2, 3], opacity=0.8).encode(y=y),
             base.mark_line(strokeWidth=2).encode(y=y),
             first.mark_circle(size=45, opacity=1).encode(x=_log_axis(x, x_title, rows[x]), y=y),
         ]
+        if x == "iteration":  # where a curve starts with the default alone
+            layers.insert(0, first.mark_rule(strokeDash=[2, 3], opacity=0.8).encode(y=y))
         title = f"{title} ({tasks} task{'s' * (tasks > 1)})"
         panels.append(alt.layer(*layers).properties(width=370, height=260, title=title))
     return alt.concat(*panels, columns=2, spacing=30)

@@ -12,7 +12,7 @@ from tabduel.analysis.verdict import FAMILIES, Verdict
 from tabduel.reporting import why_sentences
 from tabduel.reporting.format import counted, duration, listed, number
 from tabduel.reporting.page import render, setbacks
-from tabduel.reporting.sentences import contest
+from tabduel.reporting.sentences import contest, interruption
 from tabduel.reporting.terminal import FAMILY_STYLES, plain, print_answer, score_table
 from tabduel.tables.suites.catalogue import SUITES
 
@@ -44,14 +44,16 @@ def caveats(result: Benchmark) -> list[str]:
     def tasks_with(kind: str) -> list[str]:
         return [t.name for t in result.tasks if any(f.kind == kind for f in t.table.findings)]
 
-    scored = set(result.runs.task)
+    scored = set(result.best_runs.task)
     lists = {
         "Leaks are known or suspected in": tasks_with("leak"),
         "Not comparable with the paper, as the copies differ from its tables:": tasks_with(
             "not-comparable"
         ),
         "No model finished on": [task.name for task in result.tasks if task.name not in scored],
-        "No result at all from": sorted(set(result.fits.model) - set(result.runs.model)),
+        "No result at all from": sorted(
+            set(result.fits.model.unique()) - set(result.best_runs.model)
+        ),
         "The data folder lacks": result.absent,
     }
     for suite, models in result.left_out.items():
@@ -59,7 +61,7 @@ def caveats(result: Benchmark) -> list[str]:
     notes = [f"{opening} {listed(names)}." for opening, names in lists.items() if names]
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
-    return notes
+    return interruption(result.budget) + notes
 
 
 def benchmark_summary(result: Benchmark) -> dict[str, Any]:
@@ -71,7 +73,7 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
         "caveats": caveats(result),
         "leaderboard": [asdict(entry) for entry in result.leaderboard],
         "ensembles": [],
-        "budget": result.budget,
+        "budget": asdict(result.budget),
         "tasks": [
             {
                 "name": task.name,

@@ -1,13 +1,16 @@
 """The files beside the page: the summary, tables and figures."""
 
+import io
 import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow
 import vl_convert
 from markupsafe import Markup
+from pyarrow import csv as arrow_csv
 
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import Weights
@@ -37,7 +40,7 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
             for name, ensemble in result.ensembles.items()
         ],
         "predict_weights": _named(result.recipe.weights),
-        "budget": result.budget,
+        "budget": asdict(result.budget),
         "pretraining": (gap := result.pretraining)
         and {"gain": gap.difference, "interval": gap.interval},
         "table": {
@@ -60,7 +63,11 @@ def write_summary(folder: Path, summary: dict[str, Any]) -> None:
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    write_whole(path, without_formulas(table).to_csv(index=False).encode())
+    buffer = io.BytesIO()  # Arrow writes the benchmark's 400,000 fits much faster than pandas
+    arrow_csv.write_csv(
+        pyarrow.Table.from_pandas(without_formulas(table), preserve_index=False), buffer
+    )
+    write_whole(path, buffer.getvalue())
 
 
 def write_figures(folder: Path, charts: dict[str, Any]) -> dict[str, Markup]:

@@ -1,8 +1,10 @@
 """The verdict and the recommendation in plain words, shared by the page and the terminal."""
 
+from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
+from tabduel.store.effort import Effort
 
 HEADLINES = {
     "trees": "Trees suit this table better",
@@ -60,17 +62,26 @@ def _competitors(family: str, side: Side) -> str:
     return f"{family.capitalize()} ({', '.join(side.models)}) tried {effort} of compute."
 
 
-def contest(given: dict[str, float | None], verdict: Verdict) -> str:
+def contest(effort: Effort, verdict: Verdict) -> str:
     """Who competed, and at what budget."""
-    seconds, trials, workers = (given[key] for key in ("seconds", "trials", "workers"))
-    budget = duration(seconds) if seconds else f"{counted(trials or 0, 'trial')} per model"
+    given = [duration(effort.seconds)] if effort.seconds else []
+    given += [f"{counted(effort.trials, 'trial')} per model"] if effort.trials else []
+    budget = f"Budget: {listed(given)} on {counted(effort.workers, 'worker')}."
     sides = (_competitors(family, side) for family, side in verdict.sides.items())
-    return " ".join([f"Budget: {budget} on {counted(workers or 0, 'worker')}.", *sides])
+    return " ".join([budget, *sides])
+
+
+def interruption(effort: Effort) -> list[str]:
+    note = (
+        f"This run stopped after {duration(effort.spent)}, before its end, so some models may be "
+        "missing or under-tuned. The same command resumes it."
+    )
+    return [note] if effort.interrupted else []
 
 
 def caveats(result: Comparison) -> list[str]:
     """Ways in which the budget, or a fault, limits the verdict."""
-    notes = [
+    notes = interruption(result.budget) + [
         f"The best of the {family} was stopped early by the time budget, so its score may "
         "understate the family. A larger --time lets it finish."
         for family, side in result.verdict.sides.items()
@@ -82,12 +93,23 @@ def caveats(result: Comparison) -> list[str]:
             f"{len(result.task.table.target):,} rows. "
             "To use more, give a larger --time and a new --out."
         )
+    if (
+        result.sample
+        and result.metric.classification
+        and (most := over_representation(result.task).max()) > 1.1
+    ):
+        notes.append(
+            f"A rare class is {most:.1f} times as common in the sample as in the table. The scores "
+            "and charts describe the sample; predict corrects its probabilities to the table."
+        )
     absent = result.fits[~result.fits.model.isin([entry.model for entry in result.leaderboard])]
     failed = set(absent.model[absent.status == "failed"])
     if failed:
         notes.append(f"{listed(sorted(failed))} failed and did not compete.")
     if unfinished := set(absent.model) - failed:
-        notes.append(f"{listed(sorted(unfinished))} did not fit in the budget and did not compete.")
+        notes.append(
+            f"{listed(sorted(unfinished))} did not finish in the budget and did not compete."
+        )
     return notes
 
 
@@ -107,7 +129,7 @@ def _one_model(result: Comparison) -> str:
     advice, entries = result.recommendation, {entry.model: entry for entry in result.leaderboard}
     fit = duration(entries[advice.model].fit_seconds)
     if advice.model == advice.best:
-        return f"Use {advice.model}: no cheaper model matches it. It fits in {fit}."
+        return f"Use {advice.model}: no cheaper model is shown to match it. It fits in {fit}."
     worst = advice.shortfall[1]
     standing = f"at most {_amount(result, worst)} behind" if worst > 0 else "no worse than"
     return (

@@ -7,7 +7,7 @@ from typing import Any
 from tabduel.analysis.metrics import Metric
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.probe_scores import Estimate
-from tabduel.reporting.format import counted, listed, number
+from tabduel.reporting.format import listed, number
 
 TITLES = {
     "rotation": "Do the columns' own axes matter?",
@@ -32,6 +32,16 @@ RELIANCE = {
     "smoothing": "{} make more use of fine detail in the target",
     "addition": "{} are more easily misled by useless columns",
 }
+WITHOUT_SKILL = {
+    None: "The probes have no result yet; run why again with a larger budget.",
+    "none": "On this run's metric no model beats a constant guess, so there is nothing to explain.",
+    "unclear": "There are too few rows or folds for the probes to tell anything.",
+}
+DESPITE = {
+    "networks": " Networks lead all the same, so they cope with that here.",
+    "tie": " Networks tie all the same, so they cope with that here.",
+    "undecided": " Even so, trees have no clear lead.",
+}
 CAUTION = "These probes show what the models are sensitive to; they do not prove a cause."
 
 
@@ -49,7 +59,8 @@ def _conclusion(answer: Answer, name: str) -> str:
     probe, hit = answer.probes[name], answer.harder_hit(name)
     hurt = [family for family, cost in probe.family_costs.items() if answer.matters(cost)]
     if name == "removal" and hurt:
-        return "even the weak columns carry information"
+        spare = ", though the very weakest can go" if answer.dispensable else ""
+        return f"some of these carry information{spare}"
     if name == "removal" or not hit:
         if not hurt:
             return "no evidence of a cost that matters"
@@ -70,31 +81,27 @@ def probe_sentence(answer: Answer, name: str, metric: Metric | None) -> str:
     first, *others = (
         f"{family} {_amount(cost, metric)}" for family, cost in probe.family_costs.items()
     )
-    conclusion = _conclusion(answer, name) if answer.learnable is not False else "no evidence"
-    return f"{CHANGES[name].format(probe.quoted)} costs {listed([first + unit, *others])}: {conclusion}."
+    conclusion = _conclusion(answer, name) if answer.skill in ("clear", None) else "no evidence"
+    change = CHANGES[name].format(probe.quoted)
+    return f"{change} costs {listed([first + unit, *others])}: {conclusion}."
 
 
 def headline(answer: Answer, outcome: str) -> str:
     """`outcome` is the verdict's."""
-    if answer.learnable is False:
-        return "No model predicts this target better than chance, so there is nothing to explain."
-    if answer.learnable is None and answer.normalised is None:
-        return "The probes have no result yet; run why again with a larger budget."
-    if answer.learnable is None:
+    if answer.normalised is not None:
         hits = [(answer.harder_hit(name), name) for name in RELIANCE]
         found = [RELIANCE[name].format(family) for family, name in hits if family]
-    else:
+    elif answer.skill == "clear":
         found = [PROPERTIES[name] for name in answer.properties]
-    for_trees = bool({"axes", "irregular"} & set(answer.properties))
+    else:
+        return WITHOUT_SKILL[answer.skill]
     sentence = "; ".join(found) or "the probes find no evidence of what sets the families apart"
     sentence = f"{sentence[0].upper()}{sentence[1:]}."
-    if for_trees and outcome == "networks":
-        return f"{sentence} Networks lead all the same, so they cope with that here."
-    if for_trees and outcome != "trees":
-        return f"{sentence} Networks cope with that here, so it gives trees no clear lead."
-    if answer.learnable and not found and outcome in ("tie", "undecided"):
-        return f"{sentence} That fits a verdict with no winner."
-    return sentence
+    if answer.normalised is not None or len(answer.speakers) < 2:
+        return sentence
+    if {"axes", "irregular"} & set(answer.properties):
+        return sentence + DESPITE.get(outcome, "")
+    return f"{sentence} That fits a tie." if not found and outcome == "tie" else sentence
 
 
 def advice(answer: Answer) -> list[str]:
@@ -114,29 +121,24 @@ def advice(answer: Answer) -> list[str]:
         )
     if "oblique" in answer.properties:
         tips.append("If you need trees, give them sums or ratios of the strongest columns.")
-    if answer.learnable and answer.harder_hit("addition") == "networks":
+    if answer.skill == "clear" and answer.harder_hit("addition") == "networks":
         tips.append("Select columns before you train a network on a wider version of this table.")
     return tips
 
 
 def method(answer: Answer) -> str:
-    seconds, trials = (answer.plan["budget"][key] for key in ("seconds", "trials"))
-    speakers = listed(f"{model} speaks for {family}" for family, model in answer.speakers.items())
-    if answer.normalised is not None:
-        tuning = "Each level had a search of its own" + (
-            "" if seconds else f", of {counted(trials, 'trial')}"
-        )
-    elif answer.retuned:
-        tuning = "Models were retuned at each level"
+    if answer.retuned:
+        notes = ["Models were retuned at each level."]
+    elif answer.normalised is not None:
+        notes = ["Models ran at their defaults."]
     else:
-        tuning = "Models were refitted with their tuned settings, and not retuned"
-    rows = {task["setup"]["most_rows"] for task in answer.plan["tasks"].values()} - {None}
-    sample = (
-        f" To fit the budget, each fit used at most {max(rows):,} training rows." if rows else ""
-    )
-    return (
-        f"{tuning}{'; ' + speakers if speakers else ''}.{sample} ± gives 95% intervals. {CAUTION}"
-    )
+        notes = ["Models were refitted with their tuned settings, and not retuned."]
+    notes += [f"Figures for {family} are {model}'s." for family, model in answer.speakers.items()]
+    if rows := {task["setup"]["most_rows"] for task in answer.plan["tasks"].values()} - {None}:
+        notes.append(f"To fit the budget, each fit used at most {max(rows):,} training rows.")
+    if answer.outdated:
+        notes.append("The run has since been extended: run why again to probe its new champions.")
+    return " ".join([*notes, "± gives 95% intervals.", CAUTION])
 
 
 def summary(answer: Answer | None, metric: Metric | None, outcome: str) -> dict[str, Any]:

@@ -55,8 +55,9 @@ class History:
         return max(pace * arm.cost(job.params), 1.5 * cut_at)
 
     def job(self, arm: Arm, config: int, fold: int) -> Job:
-        """A stored fit keeps its parameters, even if the model's space has changed since."""
-        past = self.past.get(arm.key(config, fold))
+        """A stored configuration keeps its parameters, even if the model's space has changed."""
+        folds = [fold] if arm.first and config == 0 else arm.folds
+        past = next(filter(None, (self.past.get(arm.key(config, each)) for each in folds)), None)
         params: Params = json.loads(past.params) if past else arm.params(config, fold)
         return arm.job(config, fold, params)
 

@@ -30,7 +30,7 @@ def run_plan(
             else:
                 plan.finished(step)
                 ended.append(step)
-        observer([fit for fit in ended if store.add_fit(fit)])
+        observer(store.add_fits(ended))
         if not workers.running:
             return
         ended = workers.collect(TICK)

@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tabduel.search.arm import Arm, Job
 from tabduel.search.history import History
@@ -23,8 +23,13 @@ class _Search:
     arm: Arm
     config: int = -1
     jobs: Sequence[Job] = ()  # the unfinished folds of `config`; empty once the arm is left alone
-    setbacks: int = 0
+    setbacks: set[int] = field(default_factory=set)  # configurations, since the last success
     out_of_time: bool = False
+
+    def suffer(self, config: int) -> None:
+        self.setbacks.add(config)
+        if len(self.setbacks) >= MOST_SETBACKS:
+            self.jobs = ()
 
 
 class TimePlan:
@@ -67,15 +72,15 @@ class TimePlan:
 
     def finished(self, fit: Fit) -> None:
         self.promised.pop(fit.key, None)
+        earlier = self.history.past.get(fit.key)
         self.history.record(fit)
         search = self.searches[fit.key[:3]]
         if fit.status == Status.OK:
-            search.setbacks = 0
+            search.setbacks &= {fit.key.config}
         elif fit.status == Status.FAILED:
             self._abandon_other_folds(fit)
-            search.setbacks += 1
-            if search.setbacks >= MOST_SETBACKS:
-                search.jobs = ()
+            if earlier is None:  # an old failure that fails again says nothing of new draws
+                search.suffer(fit.key.config)
 
     def _abandon_other_folds(self, failed: Fit) -> None:
         """A configuration that lacks a fold does not compete, so its other folds would be waste."""
@@ -136,22 +141,31 @@ class TimePlan:
         return min(free, pool * _weight(family) / sum(map(_weight, sharing)) - used[family])
 
     def _queue_configuration(self, search: _Search) -> None:
-        jobs, family, default = search.jobs, search.arm.model.family, search.config == 0
+        jobs, family = search.jobs, search.arm.model.family
         need, allowance = self._need(jobs), self._allowance(family)
         waves = math.ceil(len(jobs) / self.workers)
         in_time = need <= allowance and need / len(jobs) * waves <= self.end - time.time()
-        self._advance(search)
         if in_time or (family not in self.started and allowance > 0):  # each family gets one try
             self.started.add(family)
             self.promised |= {job.key: min(need, allowance) / len(jobs) for job in jobs}
             self.queue += [replace(job, limit=allowance / len(jobs)) for job in jobs]
+            self._advance(search)
             return
+        # One pass settles all that cannot fit: a benchmark has thousands of arms.
+        for each in self.searches.values():
+            own = each.jobs and each.arm.model.family == family
+            if each is search or (own and self._need(each.jobs) > allowance):
+                self._skip(each)
+
+    def _skip(self, search: _Search) -> None:
+        config, need = search.config, self._need(search.jobs)
         note = f"its folds need about {need:.1f} s of worker time, more than its family had left"
-        self.queue += [job.result(Status.SKIPPED, note) for job in jobs]
-        search.setbacks += 1
+        self.queue += [job.result(Status.SKIPPED, note) for job in search.jobs]
         search.out_of_time = True
-        never_ran = default and not self.history.seconds[search.arm]
-        if never_ran or search.setbacks >= MOST_SETBACKS:
+        self._advance(search)
+        search.suffer(config)
+        never_ran = config == 0 and not self.history.seconds[search.arm]
+        if never_ran or time.time() > self.end:
             search.jobs = ()
 
 

@@ -1,4 +1,4 @@
-"""Read and write one run. Each fit is one transaction, so a kill loses only unfinished fits."""
+"""Read and write one run. Fits are committed as they end, so a kill loses only unfinished fits."""
 
 import hashlib
 import json
@@ -12,7 +12,7 @@ import pandas as pd
 from tabduel.errors import InputError, TabduelError
 from tabduel.store import folder as folders
 from tabduel.store import snapshot
-from tabduel.store.records import SCORED, Fit, Key, Predictions, Status
+from tabduel.store.records import AS_IS, SCORED, Fit, Key, Predictions, Status
 from tabduel.tables.table import Task
 
 AT_KEY = "task=? AND view=? AND model=? AND config=? AND fold=?"
@@ -96,26 +96,28 @@ class Store:
     def _table_path(self, digest: str) -> Path:
         return self.folder / "tables" / f"{Path(digest).name}.parquet"
 
-    def add_fit(self, fit: Fit) -> bool:
-        """Store a fit, unless it is a retry that got less far than the stored one."""
+    def add_fits(self, fits: Iterable[Fit]) -> list[Fit]:
+        """Store fits and return them, but for any retry that got less far than the stored fit."""
+        with self._db:
+            return [fit for fit in fits if self._add_fit(fit)]
+
+    def _add_fit(self, fit: Fit) -> bool:
         query = f"SELECT status FROM fits WHERE {AT_KEY}"
         (earlier,) = self._db.execute(query, fit.key).fetchone() or [None]
         if earlier in SCORED and fit.status not in (Status.OK, earlier):
             return False
+        about = [fit.identity, fit.family, json.dumps(fit.params), fit.status, fit.note]
+        results = [fit.validation, fit.test, fit.fit_seconds, fit.predict_seconds]
+        self._replace("fits", [*fit.key, *about, *results, json.dumps(fit.versions)])
+        for table in ("predictions", "models"):
+            self._db.execute(f"DELETE FROM {table} WHERE {AT_KEY}", fit.key)
+        if fit.predictions:
+            arrays = snapshot.pack_arrays(**fit.predictions._asdict())
+            self._replace("predictions", [*fit.key, arrays])
         if fit.saved_model:
             file = _file_name(fit.saved_model)
             folders.write_whole(self.folder / "models" / file, fit.saved_model)
-        about = [fit.identity, fit.family, json.dumps(fit.params), fit.status, fit.note]
-        results = [fit.validation, fit.test, fit.fit_seconds, fit.predict_seconds]
-        with self._db:
-            self._replace("fits", [*fit.key, *about, *results, json.dumps(fit.versions)])
-            for table in ("predictions", "models"):
-                self._db.execute(f"DELETE FROM {table} WHERE {AT_KEY}", fit.key)
-            if fit.predictions:
-                arrays = snapshot.pack_arrays(**fit.predictions._asdict())
-                self._replace("predictions", [*fit.key, arrays])
-            if fit.saved_model:
-                self._replace("models", [*fit.key, file])
+            self._replace("models", [*fit.key, file])
         return True
 
     def _replace(self, table: str, row: list[Any]) -> None:
@@ -160,6 +162,11 @@ class Store:
                 "or run compare again with a new --out."
             )
         return saved
+
+    def drop_probe_fits(self, model: str) -> None:
+        with self._db:
+            for table in ("fits", "predictions"):
+                self._db.execute(f"DELETE FROM {table} WHERE model=? AND view!=?", [model, AS_IS])
 
     def drop_predictions(self, keys: Iterable[Key]) -> None:
         with self._db:

@@ -37,6 +37,8 @@ def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_text(cells: pd.Series) -> pd.Series:
+    positions, distinct = pd.factorize(cells.astype("str"), use_na_sentinel=False)
     # The CSV writer would not quote a lone carriage return, so it would start a new row.
-    text = cells.astype("str").str.replace(r"\r\n?", "\n", regex=True)
-    return text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS), "'" + text)
+    text = pd.Series(distinct).str.replace(r"\r\n?", "\n", regex=True)
+    text = text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS), "'" + text)
+    return text.take(positions).set_axis(cells.index)

@@ -27,6 +27,10 @@ class Search(NamedTuple):
     seconds: np.ndarray
     steps: int  # where the task's curves are cut
 
+    @property
+    def length(self) -> int:
+        return min(self.steps, len(self.loss))
+
     def orders(self, random: np.random.Generator, shuffles: int) -> np.ndarray:
         orders = np.tile(np.arange(len(self.loss)), (shuffles, 1))
         orders[:, 1:] = random.permuted(orders[:, 1:], axis=1)
@@ -34,7 +38,7 @@ class Search(NamedTuple):
 
     def carried(self, curve: np.ndarray, steps: int) -> np.ndarray:
         """`curve`, cut at this task's limit, with its last value carried on to `steps`."""
-        return curve[..., np.minimum(np.arange(steps), min(self.steps, len(self.loss)) - 1)]
+        return curve[..., np.minimum(np.arange(steps), self.length - 1)]
 
     def shuffled(
         self, random: np.random.Generator, steps: int, shuffles: int = SHUFFLES
@@ -68,7 +72,7 @@ def bootstrap_interval(values: np.ndarray, datasets: Sequence[str]) -> np.ndarra
 
 def by_iteration(tasks: Mapping[str, Search], random: np.random.Generator) -> pd.DataFrame:
     """The paper's line and ribbon, then the exact expectation and its interval over datasets."""
-    steps = max(search.steps for search in tasks.values())
+    steps = max(search.length for search in tasks.values())
     shuffled = np.mean([search.shuffled(random, steps) for search in tasks.values()], axis=0)
     exact = np.array([search.exact(steps) for search in tasks.values()])
     low, high = bootstrap_interval(exact, [task.partition("/")[2] for task in tasks])

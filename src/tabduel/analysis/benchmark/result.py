@@ -16,6 +16,7 @@ from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_outcome
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.many_tasks import answer_for_tasks
 from tabduel.analysis.why.probe_scores import NOTE
+from tabduel.store.effort import Effort
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
 from tabduel.tables.table import Task
@@ -37,7 +38,7 @@ class Entry:
 @dataclass(frozen=True)
 class Benchmark:
     study: dict
-    budget: dict[str, float | None]
+    budget: Effort
     tasks: list[Task]  # without their features
     absent: list[str]  # the catalogue's tasks that the data folder lacked
     runs: pd.DataFrame
@@ -66,7 +67,7 @@ class Benchmark:
         whole = reach.eq(runs.groupby("suite").task.nunique(), axis=0)
         return cls(
             study=store.study,
-            budget=store.note("budget"),
+            budget=Effort.load(store),
             tasks=[store.task(name, features=False) for name in store.task_digests()],
             absent=[name for name in store.note("absent", []) if name not in store.task_digests()],
             runs=runs,
@@ -101,7 +102,7 @@ def _suite_curves(runs: pd.DataFrame, draw: Callable[..., pd.DataFrame]) -> pd.D
 def _task_curves(runs: pd.DataFrame) -> pd.DataFrame:
     floored = runs.assign(raw=runs.test.clip(lower=0))  # R² has no lower bound
     tables = [
-        pd.DataFrame({"task": task, "model": model, "score": search.exact(search.steps)})
+        pd.DataFrame({"task": task, "model": model, "score": search.exact(search.length)})
         for model, tasks in curves.searches(floored, "raw").items()
         for task, search in tasks.items()
     ]

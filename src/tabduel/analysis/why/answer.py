@@ -35,9 +35,10 @@ class Answer:
     speakers: dict[str, str]  # the model that speaks for each family
     plan: Mapping[str, Any]
     small: float  # a cost below this is not worth a claim
-    # The rest is for one table only.
     retuned: bool = False
-    learnable: bool | None = None
+    # For one table only.
+    outdated: bool = False  # the search has since found other champions
+    skill: str | None = None  # "clear", "unclear" or "none", against a constant guess
     properties: list[str] = field(default_factory=list)  # axes, irregular, uninformative, oblique
     dispensable: list[str] = field(default_factory=list)  # columns that can go at no real cost
     # For many tasks only: normalised scores by probe, level and model.
@@ -116,13 +117,27 @@ def measure(
     return Answer(probes, dict(families), speakers, plan, small)
 
 
+def superseded(board: Scoreboard, plan: Mapping[str, Any]) -> list[str]:
+    """The probed models for which an extended search has since chosen other configurations."""
+    pinned = plan["first"].items()
+    return [
+        model
+        for model, params in pinned
+        if model in board.models and params != board.champion_params(model)
+    ]
+
+
 def answer_for_table(board: Scoreboard, plan: Mapping[str, Any]) -> Answer:
     stored, fits = plan["tasks"][board.task.name], board.store.fits()
     known = dict(zip(fits.model, fits.family, strict=True))
     ranked = [each.model for each in board.ranked(plan["models"])] + plan["models"]
     scores = OneTable(board, stored)
     answer = measure(scores, plan, {model: known[model] for model in ranked if model in known}, 0)
-    answer = replace(answer, retuned=bool(fits.config[fits.view != board.view].any()))
+    answer = replace(
+        answer,
+        retuned=bool(fits.config[fits.view != board.view].any()),
+        outdated=bool(superseded(board, plan)),
+    )
     controls = [Cell("addition", 1, model) for model in answer.families]
     skills = [skill for cell in controls if (skill := scores.skill(cell))]
     if not skills:
@@ -133,15 +148,17 @@ def answer_for_table(board: Scoreboard, plan: Mapping[str, Any]) -> Answer:
     )
     margin = board.store.note("margin", DEFAULT_MARGIN) * loss
     answer = replace(answer, small=max(margin, SMALL_SHARE * skill.value / 2))
-    if skill.low <= 0 or skill.value <= margin:
-        return replace(answer, learnable=False)
+    if skill.value <= margin or skill.low <= 0:
+        return replace(answer, skill="none" if skill.value <= margin else "unclear")
     level, dispensable = _dispensable(
         answer, stored["setup"]["rankings"], SMALL_SHARE * skill.value
     )
     alone = [scores.skill(Cell("removed_only", level, model)) for model in answer.families]
     idle = [each.high < 2 * SMALL_SHARE * skill.value for each in alone if each]
-    properties = _properties(answer, uninformative=bool(dispensable and idle and all(idle)))
-    return replace(answer, learnable=True, properties=properties, dispensable=dispensable)
+    from_numbers = [scores.skill(Cell("smoothing", 0, model)) for model in answer.families]
+    numbers_tell = any(each and each.value > skill.value / 2 for each in from_numbers)
+    properties = _properties(answer, bool(dispensable and idle and all(idle)), numbers_tell)
+    return replace(answer, skill="clear", properties=properties, dispensable=dispensable)
 
 
 def _dispensable(
@@ -162,7 +179,7 @@ def _dispensable(
     return deepest, [name for name in rankings[0] if all(name in each for each in weakest)]
 
 
-def _properties(answer: Answer, uninformative: bool) -> list[str]:
+def _properties(answer: Answer, uninformative: bool, numbers_tell: bool) -> list[str]:
     rotation, after_removal = answer.probes["rotation"], answer.probes["rotation_after_removal"]
     # Rotation also stirs uninformative columns into the others, which is not a matter of axes.
     telling = (
@@ -179,6 +196,6 @@ def _properties(answer: Answer, uninformative: bool) -> list[str]:
         "axes": axes,
         "irregular": answer.harder_hit("smoothing") == "trees",
         "uninformative": uninformative,
-        "oblique": oblique,
+        "oblique": oblique and numbers_tell,  # rotating columns of noise shows nothing
     }
     return [name for name, shows in found.items() if shows]

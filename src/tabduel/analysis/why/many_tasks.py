@@ -18,7 +18,7 @@ SMALL = 0.002  # of accuracy or R²
 
 def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | None:
     """`runs` holds every view's."""
-    if not (runs.view == "control").any():
+    if not runs.model[runs.view == "control"].isin(plan["models"]).any():
         return None
     scores = ManyTasks(runs, plan)
     control = scores.runs[scores.runs.view == "control"]
@@ -33,7 +33,11 @@ def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | No
         for probe, each in whole.groupby("probe")
         if probe != "removed_only"
     ]
-    return replace(answer, normalised=pd.concat([*tables, *_kept_and_removed(whole)]))
+    return replace(
+        answer,
+        retuned=bool(whole.config.any()),
+        normalised=pd.concat([*tables, *_kept_and_removed(whole)]),
+    )
 
 
 def _normalised(probe: str, runs: pd.DataFrame) -> pd.DataFrame:
