@@ -26,7 +26,7 @@ from tabduel.tables.suites.paper_split import paper_task
 from tabduel.tables.table import Table
 
 CONFIGURATIONS = 400
-STUDY = {"command": "benchmark", "size": "medium", "space": "paper"}
+STUDY = {"command": "benchmark", "size": "medium", "space": "paper", "search": "random"}
 
 
 def simulate(folder):

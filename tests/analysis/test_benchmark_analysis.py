@@ -18,7 +18,9 @@ def test_normalisation():
 
 def runs(task, model, scores, seconds=1.0):
     columns = {"validation": scores, "score": scores, "config": range(len(scores))}
-    return pd.DataFrame({"task": task, "model": model, "seconds": seconds, **columns})
+    return pd.DataFrame(
+        {"task": task, "model": model, "seconds": seconds, "random": True, **columns}
+    )
 
 
 def test_a_task_is_cut_at_its_least_searched_model_and_carried_on():

@@ -31,6 +31,7 @@ PRETRAINING_PAIR = ("tabnet-pretrained", "tabnet")
 class Comparison:
     task: Task  # without its features
     metric: Metric
+    search: str
     budget: Effort
     sample: int | None  # the rows used, if the budget did not allow all
     verdict: Verdict
@@ -62,6 +63,7 @@ class Comparison:
         return cls(
             task=board.task,
             metric=board.metric,
+            search=store.study["search"],
             budget=Effort.load(store),
             sample=store.note("sample"),
             verdict=verdict,

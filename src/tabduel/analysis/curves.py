@@ -1,5 +1,7 @@
 """What a search of n trials is worth: the test score of its best configuration on validation."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
@@ -42,7 +44,11 @@ def search_curve(board: Scoreboard, model: str) -> pd.DataFrame:
     loss = board.metric.loss(board.validation.loc[model].to_numpy())
     test = board.test.loc[model].to_numpy()
     cost = (board.fit_seconds + board.predict_seconds).loc[model].sum(axis=1).to_numpy()
-    scores = np.mean([expected_best(loss[:, fold], test[:, fold]) for fold in board.folds], axis=0)
-    seconds = np.linspace(cost[0], cost.sum(), len(cost))
+    curve: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    if board.store.study["search"] == "random":
+        curve, seconds = expected_best, np.linspace(cost[0], cost.sum(), len(cost))
+    else:  # each draw of TPE depends on those before it
+        curve, seconds = best_so_far, cost.cumsum()
+    scores = np.mean([curve(loss[:, fold], test[:, fold]) for fold in board.folds], axis=0)
     trials = np.arange(1, len(cost) + 1)
     return pd.DataFrame({"model": model, "trials": trials, "seconds": seconds, "score": scores})

@@ -37,6 +37,7 @@ def benchmark(
     time: str | float | None = None,
     trials: int | None = None,
     models: str | Iterable[str] = "grinsztajn",
+    search: str = "random",
     space: str = "paper",
     seed: int = 0,
     jobs: int | None = None,
@@ -49,7 +50,7 @@ def benchmark(
     """
     started = started or clock.time()
     budget, line_up = Budget.parse(time, trials, jobs), get_models(models)
-    check_options(space, seed)
+    check_options(space, seed, search)
     folder = Path(data_dir) if data_dir else None
     located, absent = locate(_listed(suite), _listed(tasks), folder, size, skip_leaky)
     loaded = [load_task(each, size) for each in located]
@@ -58,7 +59,7 @@ def benchmark(
         "size": size,
         "seed": seed,
         "space": space,
-        "search": "random",
+        "search": search,
         "xgboost-stopping": xgboost_stopping,
     }
     with Store.start(Path(out or first_free(Path("runs/benchmark"), study)), study) as store:
@@ -90,8 +91,9 @@ def _space(model: Model, study: Study) -> Space:
 
 def benchmark_arms(store: Store, tasks: Sequence[Task], models: Sequence[Model]) -> list[Arm]:
     digests, study = store.task_digests(), store.study
+    shared = {"seed": study["seed"], "tpe": study["search"] == "tpe", "pooled": True}
     return [
-        Arm(task, digests[task.name], model, _space(model, study), metric, study["seed"])
+        Arm(task, digests[task.name], model, _space(model, study), metric, **shared)
         for task in tasks
         for metric in [paper_metric(bool(task.table.schema.classes))]
         for model in models

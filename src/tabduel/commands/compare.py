@@ -44,6 +44,7 @@ def compare(
     models: str | Iterable[str] = "default",
     metric: str | None = None,
     margin: float = DEFAULT_MARGIN,
+    search: str = "random",
     space: str = "compact",
     unlabelled: Source | None = None,
     seed: int = 0,
@@ -59,7 +60,7 @@ def compare(
     """
     started = started or clock.time()
     budget = Budget.parse(time, trials, jobs)
-    check_options(space, seed)
+    check_options(space, seed, search)
     if not 0 <= margin < 1:
         raise InputError(f"--margin {margin} is not a share of the loss; write 1% as 0.01.")
     line_up, options, sample = get_models(models), TableOptions(**table_options), None
@@ -85,7 +86,7 @@ def compare(
         "split": [options.group, options.order_by, task.split.fixed_test],
         "metric": judge.name,
         "space": space,
-        "search": "random",
+        "search": search,
         "unlabelled": None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
     }
     folder = Path(out) if out else first_free(Path("runs", _folder_name(task)), study)
@@ -137,17 +138,9 @@ def _search(
     progress: bool,
 ) -> None:
     digest, study, fits = store.task_digests()[task.name], store.study, store.fits(AS_IS)
+    shared = {"seed": study["seed"], "tpe": study["search"] == "tpe", "save_models": True}
     arms = [
-        Arm(
-            task,
-            digest,
-            model,
-            model.space(study["space"]),
-            metric,
-            study["seed"],
-            save_models=True,
-        )
-        for model in models
+        Arm(task, digest, each, each.space(study["space"]), metric, **shared) for each in models
     ]
     if task.unlabelled is not None:
         arms = [replace(arm, urgent=arm.model.name in PRETRAINING_PAIR) for arm in arms]

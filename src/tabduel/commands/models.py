@@ -33,5 +33,5 @@ def _row(model: Model, space_name: str) -> dict[str, Any]:
 
 def list_models(models: str | Iterable[str] = "all", space: str = "compact") -> pd.DataFrame:
     """One row per model, with its default configuration and what its search varies."""
-    check_options(space, seed=0)
+    check_options(space)
     return pd.DataFrame([_row(model, space) for model in get_models(models)])

@@ -17,7 +17,7 @@ from tabduel.search.arm import Arm
 from tabduel.search.budget import Budget
 from tabduel.search.clock import Clock
 from tabduel.search.history import History
-from tabduel.search.plans import ListPlan, Plan, trial_jobs
+from tabduel.search.plans import Plan, TrialPlan
 from tabduel.search.runner import Observer, run_plan
 from tabduel.search.time_plan import TimePlan
 from tabduel.search.workers import Workers
@@ -25,6 +25,7 @@ from tabduel.store.records import SCORED, Fit
 from tabduel.store.store import Store
 
 SPACES = ("compact", "paper")
+SEARCHES = ("random", "tpe")
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,8 @@ class Session:
         """Run what is left of the search, ending `reserve` seconds before a time budget does."""
         history, seconds = History(arms, self.store.fits()), self.budget.seconds or 0
         if self.budget.trials:
-            jobs = list(trial_jobs(arms, history, self.budget.trials))
-            self.run(
-                ListPlan(jobs), arms, lambda stored: stored / (len(jobs) or 1), leaders, observer
-            )
+            trials = TrialPlan(arms, history, self.budget.trials)
+            self.run(trials, arms, trials.done, leaders, observer)
         elif not self.clock.was_spent:
             plan = TimePlan(arms, history, self.clock.end - reserve, self.workers.size)
             self.run(plan, arms, lambda _: self.clock.spent / seconds, leaders, observer)
@@ -95,9 +94,10 @@ def session(
     clock.finish()
 
 
-def check_options(space: str, seed: int) -> None:
-    if space not in SPACES:
-        raise unknown_name("space", space, SPACES)
+def check_options(space: str, seed: int = 0, search: str = "random") -> None:
+    for kind, name, known in (("space", space, SPACES), ("search", search, SEARCHES)):
+        if name not in known:
+            raise unknown_name(kind, name, known)
     if not 0 <= seed < 2**31:
         raise InputError(
             f"--seed {seed} is out of range; give a whole number from 0 to 2147483647."

@@ -27,7 +27,7 @@ from tabduel.probes.view import View
 from tabduel.search.arm import Arm
 from tabduel.search.budget import Budget
 from tabduel.search.history import History
-from tabduel.search.plans import ListPlan, trial_jobs
+from tabduel.search.plans import TrialPlan
 from tabduel.store.effort import Effort
 from tabduel.store.folder import locked
 from tabduel.store.records import AS_IS
@@ -154,9 +154,8 @@ def _probe_comparison(
     if budget.trials:
         current.search(leveled, RESERVE)
     else:  # no fit is cut short, as that would bias one level against another
-        jobs = list(trial_jobs(leveled, History(leveled, store.fits()), 1))
-        listed = ListPlan(jobs, current.clock.end - RESERVE)
-        current.run(listed, leveled, lambda stored: stored / (len(jobs) or 1))
+        once = TrialPlan(leveled, History(leveled, store.fits()), 1, current.clock.end - RESERVE)
+        current.run(once, leveled, once.done)
 
 
 def _tuned_arm(board: Scoreboard, model: Model, pinned: dict[str, list]) -> Arm:
@@ -170,7 +169,16 @@ def _tuned_arm(board: Scoreboard, model: Model, pinned: dict[str, list]) -> Arm:
             board.champion_params(model.name) if model.name in board.models else defaults
         )
     metric = METRICS[study["metric"]]
-    return Arm(task, digest, model, space, metric, study["seed"], first=pinned[model.name])
+    return Arm(
+        task,
+        digest,
+        model,
+        space,
+        metric,
+        study["seed"],
+        tpe=study["search"] == "tpe",
+        first=pinned[model.name],
+    )
 
 
 def _affordable_rows(board: Scoreboard, arms: Sequence[Arm], budget: Budget) -> int | None:

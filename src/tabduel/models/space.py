@@ -17,6 +17,9 @@ class Distribution(Protocol):
     def ppf(self, unit: float, /) -> Any:
         """The value at this quantile. SciPy's frozen distributions qualify."""
 
+    def cdf(self, value: Any, /) -> float:
+        """A unit float that maps to this value."""
+
 
 @dataclass(frozen=True)
 class Uniform:
@@ -26,6 +29,9 @@ class Uniform:
     def ppf(self, unit: float) -> float:
         return self.low + unit * (self.high - self.low)
 
+    def cdf(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
     def __str__(self) -> str:
         return f"uniform {self.low:g} to {self.high:g}"
 
@@ -33,6 +39,9 @@ class Uniform:
 class LogUniform(Uniform):
     def ppf(self, unit: float) -> float:
         return self.low * (self.high / self.low) ** unit
+
+    def cdf(self, value: float) -> float:
+        return math.log(value / self.low, self.high / self.low)
 
     def __str__(self) -> str:
         return f"log-{super().__str__()}"
@@ -46,6 +55,9 @@ class Normal:
     def ppf(self, unit: float) -> float:
         return NormalDist(self.mean, self.deviation).inv_cdf(unit)
 
+    def cdf(self, value: float) -> float:
+        return NormalDist(self.mean, self.deviation).cdf(value)
+
     def __str__(self) -> str:
         return f"normal, mean {self.mean:g}, sd {self.deviation:g}"
 
@@ -58,6 +70,9 @@ class LogNormal:
     def ppf(self, unit: float) -> float:
         return math.exp(Normal(math.log(self.median), math.log(self.factor)).ppf(unit))
 
+    def cdf(self, value: float) -> float:
+        return NormalDist().cdf(math.log(value / self.median, self.factor))
+
     def __str__(self) -> str:
         return f"log-normal, median {self.median:g}, sd ×{self.factor:g}"
 
@@ -68,6 +83,9 @@ class Rounded:
 
     def ppf(self, unit: float) -> int:
         return round(self.inner.ppf(unit))
+
+    def cdf(self, value: int) -> float:
+        return self.inner.cdf(value)
 
     def __str__(self) -> str:
         return f"{self.inner}, rounded"
@@ -81,6 +99,10 @@ class Choice:
     def ppf(self, unit: float) -> Any:
         edges = np.cumsum(self.weights or [1] * len(self.options))
         return self.options[int(np.searchsorted(edges[:-1], unit * edges[-1], side="right"))]
+
+    def cdf(self, value: Any) -> float:
+        weights, position = self.weights or [1] * len(self.options), self.options.index(value)
+        return (sum(weights[:position]) + weights[position] / 2) / sum(weights)
 
     def __str__(self) -> str:
         if self.weights is None:

@@ -6,13 +6,14 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.reporting.drawing import log_ticks, model_colours
 from tabduel.reporting.why_charts import paper_figure
 from tabduel.tables.suites.catalogue import SUITES
 
 POINTS_PER_LINE = 40
-ITERATIONS = "Random search iterations"
+ITERATIONS = "Search iterations"
 
 
 def _thinned(curves: pd.DataFrame, points: int) -> pd.DataFrame:
@@ -94,6 +95,25 @@ def _importance_figure(result: Benchmark) -> Any:
     )
 
 
+def _rank_figure(result: Benchmark, across: Across) -> Any:
+    """A critical-difference diagram: models whose bars overlap cannot be told apart."""
+    half, ranks = across.test.critical_difference / 2, across.test.ranks
+    rows = pd.DataFrame(
+        {"model": ranks.index, "rank": ranks, "low": ranks - half, "high": ranks + half}
+    )
+    base = alt.Chart(rows.reset_index(drop=True)).encode(
+        y=alt.Y("model:N", sort=list(ranks.index), title=None), color=_colour(result).legend(None)
+    )
+    rank, low = (
+        alt.X(f"{x}:Q", title="Mean rank (1 is best)").scale(zero=False).axis(tickMinStep=1)
+        for x in ("rank", "low")
+    )
+    bars = base.mark_rule(strokeWidth=3, opacity=0.5).encode(x=low, x2="high:Q")
+    return (bars + base.mark_circle(size=110, opacity=1).encode(x=rank)).properties(
+        width=640, height=26 * len(rows)
+    )
+
+
 def figures(result: Benchmark) -> dict[str, Any]:
     """By file name."""
     drawn = {}
@@ -110,6 +130,8 @@ def figures(result: Benchmark) -> dict[str, Any]:
             drawn[f"tasks-{suite}"] = _task_figure(result, suite)
     if not result.importance.empty:
         drawn["importance"] = _importance_figure(result)
+    if result.across:
+        drawn["ranks"] = _rank_figure(result, result.across)
     if result.why:
         drawn["probes"] = paper_figure(result.why)
     return drawn

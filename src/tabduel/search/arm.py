@@ -10,6 +10,7 @@ from tabduel.models.base import Model, Size
 from tabduel.models.derived import TEXT_COMPONENTS
 from tabduel.models.space import Params, Space
 from tabduel.probes.view import View
+from tabduel.search import tpe
 from tabduel.search.sampling import random_params
 from tabduel.store.records import Fit, Key, Status
 from tabduel.store.snapshot import digest
@@ -55,6 +56,8 @@ class Arm:
     metric: Metric
     seed: int
     view: View = field(default_factory=View)
+    tpe: bool = False
+    pooled: bool = False  # it chooses on the mean over folds, rather than within each fold
     save_models: bool = False
     first: Sequence[Params] = ()  # per fold, to try in place of the default
     urgent: bool = False  # under a time budget, its default comes before its family's others
@@ -79,11 +82,26 @@ class Arm:
     def key(self, config: int, fold: int) -> Key:
         return Key(*self.name, config, fold)
 
-    def params(self, config: int, fold: int) -> Params:
+    def learns_with(self, fold: int) -> Sequence[int]:
+        """The folds whose validation scores may steer this fold's search."""
+        return self.folds if self.pooled else [fold]
+
+    def learns(self, config: int) -> bool:
+        return self.tpe and config >= tpe.RANDOM_FIRST
+
+    def params(self, config: int, fold: int, past: Sequence[tuple[Params, float]] = ()) -> Params:
+        """`past` holds the earlier configurations that TPE learns from, with their losses."""
         if self.first and config == 0:
             return self.first[fold]
-        params = random_params(self.space, self.classify, self.seed, self.model.name, config)
+        if self.learns(config):
+            seed = self._seed("tpe", config, self.learns_with(fold)[0])
+            params = tpe.propose(self.space, self.classify, past, seed)
+        else:
+            params = random_params(self.space, self.classify, self.seed, self.model.name, config)
         return params | self.space.for_users if self.save_models else params
+
+    def _seed(self, *names: object) -> int:
+        return int(digest(self.seed, self.model.name, *names), 16) % 2**31
 
     def cost(self, params: Params) -> float:
         """The model's own estimate of one fit's seconds."""
@@ -91,7 +109,7 @@ class Arm:
         return self.model.cost(params, fit_size(rows, schema))
 
     def job(self, config: int, fold: int, params: Params) -> Job:
-        seed = int(digest(self.seed, self.model.name, config, fold), 16) % 2**31
+        seed = self._seed(config, fold)
         identity = digest(self.task_digest, self.view.name, self.model.name, params, fold, seed)
         what = (self.model, self.space, self.view, params, self.metric.name)
         return Job(self.key(config, fold), identity, *what, seed, self.save_models)

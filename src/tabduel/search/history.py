@@ -9,13 +9,14 @@ import pandas as pd
 
 from tabduel.models.space import Params
 from tabduel.search.arm import Arm, Job
-from tabduel.store.records import Fit, Key, Status
+from tabduel.store.records import SCORED, Fit, Key, Status
 
 
 class Past(NamedTuple):
     status: Status
     params: str
     seconds: float
+    validation: float | None
 
 
 class History:
@@ -28,17 +29,25 @@ class History:
         for row in fits.itertuples():
             key = Key(row.task, row.view, row.model, row.config, row.fold)
             if key[:3] in self.arms:
-                self._add(key, Past(row.status, row.params, row.fit_seconds + row.predict_seconds))
+                self._add(
+                    key,
+                    Past(
+                        row.status,
+                        row.params,
+                        row.fit_seconds + row.predict_seconds,
+                        row.validation,
+                    ),
+                )
 
     def record(self, fit: Fit) -> None:
         seconds = fit.fit_seconds + fit.predict_seconds
-        self._add(fit.key, Past(fit.status, json.dumps(fit.params), seconds))
+        self._add(fit.key, Past(fit.status, json.dumps(fit.params), seconds, fit.validation))
 
     def _add(self, key: Key, past: Past) -> None:
         arm = self.arms[key[:3]]
         self.past[key] = past
         self.seconds[arm] += past.seconds
-        if past.status in (Status.OK, Status.TRUNCATED):
+        if past.status in SCORED:
             estimate = arm.cost(json.loads(past.params))
             measured = past.seconds if past.status == Status.OK else max(past.seconds, estimate)
             for scope in (arm, arm.model.name, None):
@@ -56,16 +65,25 @@ class History:
 
     def job(self, arm: Arm, config: int, fold: int) -> Job:
         """A stored configuration keeps its parameters, even if the model's space has changed."""
-        folds = [fold] if arm.first and config == 0 else arm.folds
+        own = arm.learns(config) or (arm.first and config == 0)  # folds then may differ
+        folds = arm.learns_with(fold) if own else arm.folds
         past = next(filter(None, (self.past.get(arm.key(config, each)) for each in folds)), None)
-        params: Params = json.loads(past.params) if past else arm.params(config, fold)
-        return arm.job(config, fold, params)
+        if past:
+            return arm.job(config, fold, json.loads(past.params))
+        lessons = self._lessons(arm, config, fold) if arm.learns(config) else []
+        return arm.job(config, fold, arm.params(config, fold, lessons))
 
-    def unfinished(self, arm: Arm, config: int) -> list[Job]:
+    def _lessons(self, arm: Arm, before: int, fold: int) -> list[tuple[Params, float]]:
+        lessons = []
+        for config in range(before):
+            fits = [self.past.get(arm.key(config, each)) for each in arm.learns_with(fold)]
+            scored = [fit for fit in fits if fit and fit.status in SCORED]
+            if len(scored) == len(fits):
+                loss = sum(arm.metric.loss(fit.validation) for fit in scored) / len(scored)
+                lessons.append((json.loads(scored[0].params), loss))
+        return lessons
+
+    def unfinished(self, arm: Arm, config: int) -> list[int]:
         """The folds of a configuration that are not ok."""
-        statuses = (self.past.get(arm.key(config, fold)) for fold in arm.folds)
-        return [
-            self.job(arm, config, fold)
-            for fold, past in enumerate(statuses)
-            if not past or past.status != Status.OK
-        ]
+        fits = (self.past.get(arm.key(config, fold)) for fold in arm.folds)
+        return [fold for fold, past in enumerate(fits) if not past or past.status != Status.OK]

@@ -98,7 +98,8 @@ class TimePlan:
         search.jobs = ()
         while not search.jobs and search.config + 1 < trials:
             search.config += 1
-            search.jobs = self.history.unfinished(search.arm, search.config)
+            folds = self.history.unfinished(search.arm, search.config)
+            search.jobs = [self.history.job(search.arm, search.config, fold) for fold in folds]
 
     def _used(self) -> tuple[dict[tuple, float], dict[str, float]]:
         """Seconds spent or promised, per arm and per family."""

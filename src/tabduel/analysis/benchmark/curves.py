@@ -26,6 +26,7 @@ class Search(NamedTuple):
     score: np.ndarray  # on test rows
     seconds: np.ndarray
     steps: int  # where the task's curves are cut
+    reorder: bool = True  # valid for random search only
 
     @property
     def length(self) -> int:
@@ -33,7 +34,8 @@ class Search(NamedTuple):
 
     def orders(self, random: np.random.Generator, shuffles: int) -> np.ndarray:
         orders = np.tile(np.arange(len(self.loss)), (shuffles, 1))
-        orders[:, 1:] = random.permuted(orders[:, 1:], axis=1)
+        if self.reorder:
+            orders[:, 1:] = random.permuted(orders[:, 1:], axis=1)
         return orders
 
     def carried(self, curve: np.ndarray, steps: int) -> np.ndarray:
@@ -48,7 +50,8 @@ class Search(NamedTuple):
         return self.carried(best_so_far(self.loss[orders], self.score[orders]), steps)
 
     def exact(self, steps: int) -> np.ndarray:
-        return self.carried(expected_best(self.loss, self.score), steps)
+        curve = expected_best if self.reorder else best_so_far
+        return self.carried(curve(self.loss, self.score), steps)
 
 
 def searches(runs: pd.DataFrame, score: str = "score") -> dict[str, dict[str, Search]]:
@@ -58,7 +61,9 @@ def searches(runs: pd.DataFrame, score: str = "score") -> dict[str, dict[str, Se
     found: dict[str, dict[str, Search]] = {}
     for (model, task), each in runs.sort_values("config").groupby(["model", "task"]):
         columns = -each.validation.to_numpy(), each[score].to_numpy(), each.seconds.to_numpy()
-        found.setdefault(model, {})[task] = Search(*columns, int(cuts.get(task, 1)))
+        found.setdefault(model, {})[task] = Search(
+            *columns, int(cuts.get(task, 1)), bool(each.random.all())
+        )
     return found
 
 

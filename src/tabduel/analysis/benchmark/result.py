@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.benchmark import curves
+from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.importance import hyperparameter_importance
 from tabduel.analysis.benchmark.runs import averaged_runs, with_normalised
 from tabduel.analysis.comparison import no_results
@@ -51,6 +52,7 @@ class Benchmark:
     task_curves: pd.DataFrame  # raw scores, by task, model and iteration
     left_out: dict[str, list[str]]  # per suite, the models that lack one of its tasks
     importance: pd.DataFrame
+    across: Across | None
     fits: pd.DataFrame
     versions: dict[str, list[str]]
     why: Answer | None
@@ -82,6 +84,7 @@ class Benchmark:
                 suite: list(row.index[~row]) for suite, row in whole.iterrows() if not row.all()
             },
             importance=hyperparameter_importance(runs),
+            across=Across.of(runs, best),
             fits=fits,
             versions=store.versions(),
             why=answer_for_tasks(every_view, plan) if (plan := store.note(NOTE)) else None,

@@ -23,6 +23,7 @@ def averaged_runs(store: Store, fits: pd.DataFrame) -> pd.DataFrame:
         truncated=("truncated", "any"),
         folds=("fold", "size"),
     )
+    runs["random"] = store.study["search"] == "random"
     return runs[runs.folds == runs.task.map(store.fold_counts())].reset_index(drop=True)
 
 
