@@ -14,6 +14,7 @@ from tabduel import InputError
 from tabduel.analysis.metrics import METRICS
 from tabduel.models.base import Model
 from tabduel.models.encoding import Encoding
+from tabduel.models.linear import Linear
 from tabduel.models.space import Space, Uniform
 from tabduel.search import time_plan
 from tabduel.search.arm import Arm, Job
@@ -27,7 +28,7 @@ SPACE = Space(Encoding(), {"effort": 1.0}, {"effort": Uniform(0.5, 2)})
 
 
 def model(name, family, seconds):
-    return Model(name, family, "", None, {"compact": SPACE}, lambda p, _: seconds * p["effort"])
+    return Model(name, family, "", Linear, {"compact": SPACE}, lambda p, _: seconds * p["effort"])
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from scipy import stats
 from tabduel.analysis.metrics import METRICS
 from tabduel.models.base import Model
 from tabduel.models.encoding import Encoding
+from tabduel.models.linear import Linear
 from tabduel.models.registry import get_models
 from tabduel.models.space import LogUniform, Space, Uniform
 from tabduel.search.arm import Arm
@@ -19,7 +20,7 @@ from tabduel.search.plans import TrialPlan
 from tabduel.store.records import Status
 
 SPACE = Space(Encoding(), {}, {"x": Uniform(0, 4), "rate": LogUniform(1e-4, 1)})
-MODEL = Model("m", "trees", "", None, {"compact": SPACE}, lambda *_: 1.0)
+MODEL = Model("m", "trees", "", Linear, {"compact": SPACE}, lambda *_: 1.0)
 TASK = task_for(np.arange(100.0))
 
 

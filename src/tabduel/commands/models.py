@@ -17,15 +17,13 @@ def _row(model: Model, space_name: str) -> dict[str, Any]:
         search |= {
             f"{name} ({problem})": str(each) for name, each in getattr(space, problem).items()
         }
-    # A network's learner spells out the defaults that its space leaves to it.
-    settings = {key: value for key, value in space.default.items() if key != "target"}
     return {
         "model": model.name,
         "family": model.family,
         "summary": model.summary,
         "groups": [name for name, members in GROUPS.items() if model.name in members],
         "space": space_name if space_name in model.spaces else "compact",
-        "default": model.learner(settings, 2, 0).params | space.default,
+        "default": model.spelt_out(space.default),
         "fixed": space.fixed,
         "search": search,
     }

@@ -98,3 +98,8 @@ class Model:
 
     def space(self, name: str) -> Space:
         return self.spaces.get(name, self.spaces["compact"])
+
+    def spelt_out(self, params: Params) -> Params:
+        """With the learner's defaults, so that a stored configuration outlives a change to them."""
+        own = {name: value for name, value in params.items() if name != "target"}
+        return self.learner(own, 2, 0).params | params

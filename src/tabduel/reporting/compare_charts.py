@@ -23,14 +23,16 @@ def interval_chart(result: Comparison) -> Any:
     lead, low, high, margin = (
         unit * x for x in (verdict.difference, *verdict.interval, verdict.margin)
     )
-    reach = 1.2 * max(abs(low), abs(high), margin) or 1
-    title = f"Lead of trees over networks in {result.metric.label}{', points' if unit > 1 else ''}"
+    reach = 1.45 * max(abs(low), abs(high), margin) or 1
+    title = f"Lead in {result.metric.label}{', points' if unit > 1 else ''}"
     scale = alt.Scale(domain=[-reach, reach], nice=False)
     base = alt.Chart(pd.DataFrame([{"lead": lead, "low": low, "high": high, "margin": margin}]))
     base = base.transform_calculate(zero="0", against="-datum.margin")
 
+    axis = alt.Axis(tickCount=7, grid=False, labelExpr="replace(datum.label, '−', '')")
+
     def x(field: str) -> alt.X:
-        return alt.X(f"{field}:Q", scale=scale, title=title, axis=alt.Axis(tickCount=7, grid=False))
+        return alt.X(f"{field}:Q", scale=scale, title=title, axis=axis)
 
     def caption(text: str, left: int, align: Any, family: str) -> Any:
         style: Any = {"fontSize": 13, "fontWeight": "bold", "color": FAMILY_COLOURS[family]}
@@ -44,7 +46,9 @@ def interval_chart(result: Comparison) -> Any:
             x("low"), x2="high:Q", y=alt.value(52)
         ),
         base.mark_circle(color=colour, size=200, opacity=1, y=52).encode(x("lead")),
-        base.mark_text(text=number(lead, 2), y=33, fontSize=13, color=colour).encode(x("lead")),
+        base.mark_text(text=number(abs(lead), 2), y=33, fontSize=13, color=colour).encode(
+            x("lead")
+        ),
         caption("← networks better", 0, "left", "networks"),
         caption("trees better →", width, "right", "trees"),
     ).properties(width=width, height=76)

@@ -1,14 +1,22 @@
 """Render a template as one offline HTML file."""
 
+import re
 from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 
 import tabduel
 from tabduel.reporting import format as formats
 from tabduel.reporting import why_charts, why_sentences
 from tabduel.reporting.drawing import inline_svg
+
+
+def _marking_options(sentence: str) -> Markup:
+    """Set command-line options as code, which also keeps each on one line."""
+    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", escape(sentence)))
+
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("tabduel.reporting"),
@@ -24,6 +32,7 @@ _templates.filters |= {
     "duration": formats.duration,
     "counted": formats.counted,
     "listed": formats.listed,
+    "options": _marking_options,
     "svg": inline_svg,
 }
 
@@ -32,7 +41,12 @@ def render(template: str, **context: Any) -> str:
     return _templates.get_template(template).render(version=tabduel.__version__, **context)
 
 
-def setbacks(fits: pd.DataFrame) -> list[dict[str, Any]]:
-    """The fits that are not plainly ok, counted by model and status, with one cause each."""
-    groups = fits[fits.note != ""].groupby(["model", "status"]).note
-    return groups.agg(count="size", note="first").reset_index().to_dict("records")
+def setbacks(fits: pd.DataFrame) -> dict[str, Any]:
+    """The fits that are not plainly ok, by model and status with one cause each.
+
+    Every timed search ends by skipping some draws, so those are only counted.
+    """
+    noted = fits[fits.note != ""]
+    routine = (noted.status == "skipped") & (noted.config > 0)
+    groups = noted[~routine].groupby(["model", "status"]).note.agg(fits="size", note="first")
+    return {"rows": groups.reset_index().to_dict("records"), "skipped": int(routine.sum())}

@@ -34,7 +34,7 @@ RELIANCE = {
 }
 WITHOUT_SKILL = {
     None: "The probes have no result yet; run why again with a larger budget.",
-    "none": "On this run's metric no model beats a constant guess, so there is nothing to explain.",
+    "none": "No probed model beats a constant guess on this metric: there is nothing to explain.",
     "unclear": "There are too few rows or folds for the probes to tell anything.",
 }
 DESPITE = {
