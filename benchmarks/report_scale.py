@@ -19,6 +19,7 @@ from tabduel.search.sampling import random_params
 from tabduel.store.effort import Effort
 from tabduel.store.folder import connect
 from tabduel.store.records import AS_IS
+from tabduel.store.snapshot import pack_arrays
 from tabduel.store.store import Store
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.suites.catalogue import catalogue
@@ -60,6 +61,19 @@ def simulate(folder):
                 ]
                 with db:  # in bulk, where a real run commits each fit as it ends
                     db.executemany(f"INSERT INTO fits VALUES ({', '.join('?' * 15)})", fits)
+                    db.executemany(
+                        "INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?)",
+                        predictions(task, model.name, random),
+                    )
+
+
+def predictions(task, model, random):
+    """One configuration's, as ensembles read only the best that a model has kept."""
+    for number, fold in enumerate(task.split.folds):
+        parts = {part: random.random(len(getattr(fold, part))) for part in ("validation", "test")}
+        if task.table.schema.classes:
+            parts = {part: np.float32([p, 1 - p]).T for part, p in parts.items()}
+        yield task.name, AS_IS, model, 0, number, pack_arrays(**parts)
 
 
 if __name__ == "__main__":

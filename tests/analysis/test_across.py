@@ -3,8 +3,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabduel.analysis.benchmark.across import RankTest, deterioration, tuning_cost
+from tabduel.analysis.benchmark.across import RankTest, deterioration_elsewhere, tuning_cost
 
+DATASETS = (
+    "rossmann forest-cover higgs gas-concentrations eye-movements gesture-phase year-prediction "
+    "microsoft epsilon shrutime blastchar"
+)
 # The losses that Shwartz-Ziv and Armon report for 11 datasets: five models, then three ensembles.
 PUBLISHED = pd.DataFrame(
     [
@@ -20,6 +24,7 @@ PUBLISHED = pd.DataFrame(
         [13.82, 14.61, 16.80, 14.94, 15.31, 13.61, 14.69, 13.10],
         [20.39, 21.40, 27.91, 23.72, 24.68, 21.18, 24.25, 20.18],
     ],
+    index=[f"shwartz-ziv/{name}" for name in DATASETS.split()],
     columns=["xgboost", "node", "dnf-net", "tabnet", "cnn-1d", "simple", "deep", "all"],
 )
 
@@ -41,12 +46,11 @@ def test_friedman_with_ties_equals_scipy():
 
 
 def test_deterioration_on_the_datasets_outside_each_models_own_paper():
-    own = {"dnf-net": [3, 4, 5], "node": [6, 7, 8], "tabnet": [0, 1, 2]}
-    row = [deterioration(PUBLISHED.drop(index=own.get(name, [])))[name] for name in PUBLISHED]
+    row = deterioration_elsewhere(PUBLISHED)
     assert np.round(row, 2).tolist() == [6.29, 17.17, 17.03, 16.15, 12.80, 9.25, 12.76, 3.21]
 
 
 def test_tuning_cost():
-    runs = pd.DataFrame({"validation": [0.5, 0.7, 0.799, 0.8], "seconds": [1, 2, 3, 4]})
+    runs = pd.DataFrame({"validation_loss": [0.5, 0.3, 0.201, 0.2], "seconds": [1, 2, 3, 4]})
     cost = tuning_cost(runs.assign(model="m", task="t", config=runs.index))
     assert cost.loc["m"].tolist() == [3, 6]

@@ -6,7 +6,7 @@ import pytest
 
 from tabduel.analysis.benchmark import curves
 from tabduel.analysis.benchmark.importance import hyperparameter_importance
-from tabduel.analysis.benchmark.runs import normalise
+from tabduel.analysis.benchmark.protocol import normalise
 
 
 def test_normalisation():
@@ -17,7 +17,7 @@ def test_normalisation():
 
 
 def runs(task, model, scores, seconds=1.0):
-    columns = {"validation": scores, "score": scores, "config": range(len(scores))}
+    columns = {"validation_loss": -np.array(scores), "score": scores, "config": range(len(scores))}
     return pd.DataFrame(
         {"task": task, "model": model, "seconds": seconds, "random": True, **columns}
     )

@@ -40,6 +40,27 @@ def test_a_folder_of_own_tables(tmp_path):
         tabduel.benchmark(data_dir=data, out=run.path, **options)
 
 
+def test_the_shwartz_ziv_suite_chooses_and_ranks_by_least_loss(tmp_path):
+    churn(300).to_csv(tmp_path / "Churn_Modelling.csv", index=False)
+    churn(300, seed=1).to_csv(tmp_path / "blastchar.csv", index=False)
+    options = {"models": "xgboost,svm,catboost", "trials": 3, "out": tmp_path / "run", **QUICK}
+    run = tabduel.benchmark(suite="shwartz-ziv", data_dir=tmp_path, **options)
+
+    summary = json.loads((run.path / "summary.json").read_text())
+    means = run.trials.groupby(["task", "model", "config"])[["validation", "test"]].mean()
+    assert (len(run.trials), set(run.trials.status)) == (2 * 3 * 3 * 3, {"ok"})
+    assert "bagging_temperature" in run.trials.query("model == 'catboost'").params.iloc[-1]
+    losses = pd.DataFrame({task["name"]: task["tuned"] for task in summary["tasks"]}).T
+    for (task, model), own in means.groupby(["task", "model"]):
+        assert losses.at[task, model] == pytest.approx(own.test[own.validation.idxmin()])
+    blends = pd.DataFrame(summary["ensembles"]).pivot(index="task", columns="name", values="score")
+    assert (blends["classical, uniform"] - losses.mean(axis=1) < 0).all()  # log loss is convex
+    losses = losses.join(blends["classical, weighted"])
+    ranks = {model: row["rank"] for model, row in summary["across"]["models"].items()}
+    assert ranks == losses.rank(axis=1).mean().to_dict()
+    assert any("shwartz-ziv/epsilon" in caveat for caveat in summary["caveats"])
+
+
 def test_default_gradient_boosting_gives_the_published_accuracy(shared_data, tmp_path):
     options = {"tasks": "Diabetes130US", "models": "gradient-boosting", "trials": 1, **QUICK}
     run = tabduel.benchmark(data_dir=shared_data / "suite", out=tmp_path, **options)

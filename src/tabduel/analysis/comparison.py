@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from tabduel.analysis import importance
+from tabduel.analysis.blends import Blend, blends
 from tabduel.analysis.curves import search_curve
 from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
 from tabduel.analysis.gap import DEFAULT_MARGIN, Gap
@@ -38,6 +39,7 @@ class Comparison:
     recommendation: Recommendation
     leaderboard: list[Entry]
     ensembles: dict[str, Ensemble]
+    blends: list[Blend]
     ensemble_metrics: dict[str, float | None]
     recipe: Recipe
     curves: pd.DataFrame
@@ -70,6 +72,7 @@ class Comparison:
             recommendation=recommend(board, verdict, entries, ensembles[ALL], curves, margin),
             leaderboard=entries,
             ensembles=ensembles,
+            blends=_blends(board),
             ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
             recipe=recipe,
             curves=curves,
@@ -80,6 +83,14 @@ class Comparison:
             importance=Importance.of(explained, board.task.split.repeats) if current else None,
             pretraining=_pretraining(board, margin),
         )
+
+
+def _blends(board: Scoreboard) -> list[Blend]:
+    members = {
+        model: [board.predictions(pick, fold) for fold, pick in enumerate(board.champions([model]))]
+        for model in board.models
+    }
+    return blends(board.task, board.metric, members, board.families)
 
 
 def _pretraining(board: Scoreboard, margin: float) -> Gap | None:

@@ -124,8 +124,3 @@ def choose_metric(name: str | None, classification: bool) -> Metric:
             f"{', '.join(each.name for each in suitable)}, or set --problem."
         )
     return metric
-
-
-def paper_metric(classification: bool) -> Metric:
-    """The score of Grinsztajn et al., which every benchmark task uses."""
-    return METRICS["accuracy" if classification else "r2"]

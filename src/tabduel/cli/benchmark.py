@@ -10,7 +10,10 @@ from tabduel.cli.report import print_run
 
 def benchmark(
     suite: Annotated[
-        str, typer.Option(metavar="A,B", help="Of clf_num, clf_cat, reg_num and reg_cat.")
+        str,
+        typer.Option(
+            metavar="A,B", help="Of clf_num, clf_cat, reg_num and reg_cat; or shwartz-ziv."
+        ),
     ] = "",
     tasks: Annotated[str, typer.Option(metavar="A,B", help="Each NAME or SUITE/NAME.")] = "",
     data_dir: Annotated[
@@ -34,13 +37,16 @@ def benchmark(
     ] = None,
     time: options.Time = None,
     trials: options.Trials = None,
-    models: options.Models = "grinsztajn",
-    search: options.Search = "random",
+    models: options.Models = None,
+    search: options.Search = None,
     space: options.SpaceName = "paper",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
 ) -> None:
-    """Run the benchmark of Grinsztajn et al., on their tasks or on your own tables."""
+    """Run the study of Grinsztajn et al. or of Shwartz-Ziv and Armon, or your own tables.
+
+    The models and the search are by default the paper's.
+    """
     run = tabduel.benchmark(
         suite=suite,
         tasks=tasks,

@@ -19,9 +19,9 @@ Time = Annotated[
 ]
 Trials = Annotated[int | None, _search("Configurations per model, in place of --time.", "N")]
 Models = Annotated[
-    str, _search("Names, groups or package.module:Name, with commas between.", "A,B,C")
+    str | None, _search("Names, groups or package.module:Name, with commas between.", "A,B,C")
 ]
-Search = Annotated[str, _search("random, or tpe to learn from earlier trials.", "NAME")]
+Search = Annotated[str | None, _search("random, or tpe to learn from earlier trials.", "NAME")]
 SpaceName = Annotated[str, _search("Search spaces: compact or paper.", "NAME")]
 Seed = Annotated[int, _search("Seeds the folds, the draws and the models.", "N")]
 Jobs = Annotated[int | None, _search("Worker processes. By default one per core.", "N")]

@@ -1,15 +1,16 @@
-"""`benchmark`: the study of Grinsztajn et al., on their tasks or on a folder of tables."""
+"""`benchmark`: a published study, on its tasks or on a folder of tables."""
 
 import time as clock
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tabduel.analysis.benchmark.protocol import protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs
-from tabduel.analysis.metrics import paper_metric
 from tabduel.commands.report import write_benchmark
 from tabduel.commands.run import BenchmarkRun
 from tabduel.commands.searching import check_options, check_plugins, session
+from tabduel.errors import InputError
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models, is_plugin
 from tabduel.models.space import Space
@@ -19,6 +20,7 @@ from tabduel.store.effort import SEARCH
 from tabduel.store.folder import Study, first_free
 from tabduel.store.records import Fit
 from tabduel.store.store import Store
+from tabduel.tables.suites import shwartz_ziv, shwartz_ziv_tasks
 from tabduel.tables.suites.selection import load_task, locate
 from tabduel.tables.table import Task
 
@@ -36,8 +38,8 @@ def benchmark(
     out: str | Path | None = None,
     time: str | float | None = None,
     trials: int | None = None,
-    models: str | Iterable[str] = "grinsztajn",
-    search: str = "random",
+    models: str | Iterable[str] | None = None,
+    search: str | None = None,
     space: str = "paper",
     seed: int = 0,
     jobs: int | None = None,
@@ -46,16 +48,29 @@ def benchmark(
 ) -> BenchmarkRun:
     """Search every model on every task. The keywords are the command line's options.
 
+    `models` and `search` are by default those of the suite's paper.
     Calling again resumes the run. A larger budget, more tasks or more models extend it.
     """
     started = started or clock.time()
-    budget, line_up = Budget.parse(time, trials, jobs), get_models(models)
+    budget, suites = Budget.parse(time, trials, jobs), _listed(suite)
+    protocol = shwartz_ziv.SUITE if shwartz_ziv.SUITE in suites else None
+    line_up = get_models((protocol or "grinsztajn") if models is None else models)
+    search = search or ("tpe" if protocol else "random")
     check_options(space, seed, search)
     folder = Path(data_dir) if data_dir else None
-    located, absent = locate(_listed(suite), _listed(tasks), folder, size, skip_leaky)
-    loaded = [load_task(each, size) for each in located]
+    if not protocol:
+        located, absent = locate(suites, _listed(tasks), folder, size, skip_leaky)
+        loaded = [load_task(each, size) for each in located]
+    elif len(suites) > 1 or size != "medium" or skip_leaky or not xgboost_stopping:
+        raise InputError(
+            f"--suite {protocol} has a protocol of its own; run it without other suites, --size, "
+            "--skip-leaky and --no-xgboost-stopping."
+        )
+    else:
+        loaded, absent = shwartz_ziv_tasks.load_tasks(_listed(tasks), folder)
     study = {
         "command": "benchmark",
+        "protocol": protocol,
         "size": size,
         "seed": seed,
         "space": space,
@@ -83,7 +98,8 @@ def _listed(names: str | Iterable[str]) -> list[str]:
 
 
 def _space(model: Model, study: Study) -> Space:
-    space = model.space(study["space"])
+    own = study["space"] == "paper" and study.get("protocol") in model.spaces
+    space = model.space(study["protocol" if own else "space"])
     if model.name == "xgboost" and not study["xgboost-stopping"]:
         return replace(space, fixed=space.fixed | {"patience": None})
     return space
@@ -95,7 +111,7 @@ def benchmark_arms(store: Store, tasks: Sequence[Task], models: Sequence[Model])
     return [
         Arm(task, digests[task.name], model, _space(model, study), metric, **shared)
         for task in tasks
-        for metric in [paper_metric(bool(task.table.schema.classes))]
+        for metric in [protocol_of(study).metric(task)]
         for model in models
     ]
 
@@ -114,7 +130,7 @@ class PredictionPruner:
     def prune(self) -> None:
         self.new_bytes = 0
         runs = averaged_runs(self.store, self.store.fits())
-        leaders = runs.groupby(["task", "view", "model"]).validation.idxmax()
+        leaders = runs.groupby(["task", "view", "model"]).validation_loss.idxmin()
         others = runs.drop(index=leaders).query("config > 0")
         beaten = set(others[["task", "view", "model", "config"]].itertuples(index=False, name=None))
         self.store.drop_predictions(

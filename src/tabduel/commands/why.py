@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from tabduel.analysis.benchmark.protocol import GRINSZTAJN, protocol_of
 from tabduel.analysis.comparison import require_results
 from tabduel.analysis.metrics import METRICS
 from tabduel.analysis.scoreboard import Scoreboard
@@ -56,6 +57,11 @@ def why(
     """
     started, budget = started or clock.time(), Budget.parse(time, trials, jobs)
     with Store(run) as store, locked(store.folder):
+        if protocol_of(store.study) is not GRINSZTAJN:
+            raise InputError(
+                "The probes are no part of this suite's protocol; run compare on one of its "
+                "tables, and then why on that run."
+            )
         named = get_models(models) if models else None
         plan = store.note(NOTE, {"tasks": {}, "first": {}, "models": [], "surfaces": None})
         if store.study["command"] == "compare":

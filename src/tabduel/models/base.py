@@ -91,7 +91,7 @@ class Model:
     family: Family
     summary: str
     learner: Callable[[Params, int, int], Learner]
-    spaces: Mapping[str, Space]  # "compact" always, "paper" where a paper gives one
+    spaces: Mapping[str, Space]  # "compact" always, "paper" and "shwartz-ziv" where they give one
     # Rough seconds for one fit on one core. The planner rescales it by measured fits.
     cost: Callable[[Params, Size], float]
     takes_unlabelled: bool = False

@@ -8,6 +8,7 @@ from tabduel.models.base import Model
 
 MODULES = {
     "linear": "linear",
+    "svm": "svm",
     "random-forest": "trees.random_forest",
     "gradient-boosting": "trees.gradient_boosting",
     "hist-gradient-boosting": "trees.hist_gradient_boosting",
@@ -48,7 +49,7 @@ GROUPS = {
         "ft-transformer",
         "saint",
     ),
-    "shwartz-ziv": ("xgboost", "tabnet", "node", "dnf-net", "cnn-1d"),
+    "shwartz-ziv": ("xgboost", "tabnet", "node", "dnf-net", "cnn-1d", "catboost", "svm"),
     "all": tuple(MODULES),
 }
 

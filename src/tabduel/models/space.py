@@ -111,6 +111,22 @@ class Choice:
         return ", ".join(f"{option} ({weight / sum(self.weights):.0%})" for option, weight in pairs)
 
 
+@dataclass(frozen=True)
+class ZeroOr:
+    """Zero in half of the draws."""
+
+    inner: Distribution
+
+    def ppf(self, unit: float) -> float:
+        return self.inner.ppf(2 * unit - 1) if unit > 0.5 else 0.0
+
+    def cdf(self, value: float) -> float:
+        return (1 + self.inner.cdf(value)) / 2 if value else 0.25
+
+    def __str__(self) -> str:
+        return f"0 (50%), or {self.inner}"
+
+
 Search = Mapping[str, Distribution]
 
 

@@ -1,5 +1,6 @@
 """The figures of a benchmark."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import altair as alt
@@ -8,10 +9,13 @@ import pandas as pd
 
 from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.result import Benchmark
-from tabduel.reporting.drawing import log_ticks, model_colours
+from tabduel.analysis.blends import ORDERS
+from tabduel.reporting.drawing import FAMILY_COLOURS, INK, log_ticks, model_colours
 from tabduel.reporting.why_charts import paper_figure
-from tabduel.tables.suites.catalogue import SUITES
+from tabduel.tables.suites import catalogue, shwartz_ziv
 
+SUITES = catalogue.SUITES | {shwartz_ziv.SUITE: "The datasets of Shwartz-Ziv and Armon"}
+MEASURES = {"clf": "accuracy", "reg": "R²"}  # by how a suite's name starts
 POINTS_PER_LINE = 40
 ITERATIONS = "Search iterations"
 
@@ -23,8 +27,9 @@ def _thinned(curves: pd.DataFrame, points: int) -> pd.DataFrame:
     return curves[curves.iteration.isin(steps) | last]
 
 
-def _colour(result: Benchmark) -> alt.Color:
-    scale = model_colours((entry.model, entry.family) for entry in result.leaderboard)
+def _colour(result: Benchmark, ensembles: Iterable[str] = ()) -> alt.Color:
+    models = [(entry.model, entry.family) for entry in result.leaderboard]
+    scale = model_colours([*models, *((name, "ensemble") for name in ensembles)])
     return alt.Color("model:N", scale=scale).legend(columns=5, symbolOpacity=1, symbolType="circle")
 
 
@@ -45,7 +50,7 @@ def _suite_figure(
         if rows.empty:
             continue
         tasks = result.runs[result.runs.suite == suite].task.nunique()
-        y_title = f"Normalised test {'accuracy' if suite.startswith('clf') else 'R²'}"
+        y_title = f"Normalised test {MEASURES.get(suite[:3], 'score')}"
         base = alt.Chart(rows).encode(x=_log_axis(x, x_title, rows[x]), color=_colour(result))
         low, y = (alt.Y(f"{each}:Q", title=y_title).scale(zero=False) for each in (band[0], line))
         first = alt.Chart(rows.groupby("model").head(1)).encode(color=_colour(result))
@@ -64,7 +69,7 @@ def _suite_figure(
 def _task_figure(result: Benchmark, suite: str) -> Any:
     rows = _thinned(result.task_curves[result.task_curves.task.str.startswith(f"{suite}/")], 14)
     rows = rows.assign(task=rows.task.str.removeprefix(f"{suite}/"))
-    score = "Test accuracy" if suite.startswith("clf") else "Test R²"
+    score = MEASURES.get(suite[:3], "loss")
     base = alt.Chart().encode(
         x=_log_axis("iteration", None, rows.iteration),
         y=alt.Y("score:Q", title=None).scale(zero=False).axis(tickCount=4),
@@ -76,7 +81,22 @@ def _task_figure(result: Benchmark, suite: str) -> Any:
         panel.properties(width=160, height=120)
         .facet(alt.Facet("task:N", title=None), columns=4)
         .resolve_scale(y="independent")
-        .properties(title=f"{SUITES[suite]}: {score[0].lower()}{score[1:]} against iterations")
+        .properties(title=f"{SUITES[suite]}: test {score} against iterations")
+    )
+
+
+def _subset_figure(result: Benchmark) -> Any:
+    lines = alt.Chart(result.ensembles.subsets).mark_line(point=True)
+    colours = alt.Scale(domain=ORDERS, range=[INK, FAMILY_COLOURS["other"], "#9aa3b1"])
+    return (
+        lines.encode(
+            x=alt.X("size:O", title="Members").axis(labelAngle=0),
+            y=alt.Y("score:Q", title=None).scale(zero=False).axis(tickCount=4),
+            color=alt.Color("order:N", scale=colours),
+        )
+        .properties(width=160, height=120)
+        .facet(alt.Facet("task:N", title=None), columns=4)
+        .resolve_scale(y="independent")
     )
 
 
@@ -102,7 +122,8 @@ def _rank_figure(result: Benchmark, across: Across) -> Any:
         {"model": ranks.index, "rank": ranks, "low": ranks - half, "high": ranks + half}
     )
     base = alt.Chart(rows.reset_index(drop=True)).encode(
-        y=alt.Y("model:N", sort=list(ranks.index), title=None), color=_colour(result).legend(None)
+        y=alt.Y("model:N", sort=list(ranks.index), title=None),
+        color=_colour(result, result.ensembles.scores.model).legend(None),
     )
     rank, low = (
         alt.X(f"{x}:Q", title="Mean rank (1 is best)").scale(zero=False).axis(tickMinStep=1)
@@ -130,6 +151,8 @@ def figures(result: Benchmark) -> dict[str, Any]:
             drawn[f"tasks-{suite}"] = _task_figure(result, suite)
     if not result.importance.empty:
         drawn["importance"] = _importance_figure(result)
+    if not result.ensembles.subsets.empty:
+        drawn["subsets"] = _subset_figure(result)
     if result.across:
         drawn["ranks"] = _rank_figure(result, result.across)
     if result.why:

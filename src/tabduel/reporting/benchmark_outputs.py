@@ -4,17 +4,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from markupsafe import Markup
 from rich.console import Console
 
+from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.verdict import FAMILIES, Verdict
 from tabduel.reporting import why_sentences
+from tabduel.reporting.benchmark_charts import SUITES
 from tabduel.reporting.format import counted, duration, listed, number
 from tabduel.reporting.page import render, setbacks
 from tabduel.reporting.sentences import contest, interruption
 from tabduel.reporting.terminal import FAMILY_STYLES, plain, print_answer, score_table
-from tabduel.tables.suites.catalogue import SUITES
 
 HEADLINES = {
     "trees": "Trees lead on these tasks",
@@ -54,7 +56,7 @@ def caveats(result: Benchmark) -> list[str]:
         "No result at all from": sorted(
             set(result.fits.model.unique()) - set(result.best_runs.model)
         ),
-        "The data folder lacks": result.absent,
+        "No copy was at hand of": result.absent,
     }
     for suite, models in result.left_out.items():
         lists[f"Left out of the curves of {suite}, for lack of one of its tasks:"] = models
@@ -62,6 +64,16 @@ def caveats(result: Benchmark) -> list[str]:
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
     return interruption(result.budget) + notes
+
+
+def _across_summary(across: Across) -> dict[str, Any]:
+    test, table = across.test, across.table.astype(object)
+    return {
+        "friedman": {"statistic": test.statistic, "p": test.p_value, "datasets": across.datasets},
+        "critical_difference": test.critical_difference,
+        "pairs": [{"better": a, "worse": b, "p": p} for (a, b), p in test.pairs.items()],
+        "models": table.where(table.notna(), None).to_dict("index"),
+    }
 
 
 def benchmark_summary(result: Benchmark) -> dict[str, Any]:
@@ -72,7 +84,11 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
         "suites": {suite: asdict(each) for suite, each in result.suite_verdicts.items()},
         "caveats": caveats(result),
         "leaderboard": [asdict(entry) for entry in result.leaderboard],
-        "ensembles": [],
+        "ensembles": [
+            {"task": row.task, "name": row.model, "score": row.test, "weights": row.weights}
+            for row in result.ensembles.scores.itertuples()
+        ],
+        "across": result.across and _across_summary(result.across),
         "budget": asdict(result.budget),
         "tasks": [
             {
@@ -90,7 +106,7 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
 
 
 def benchmark_page(result: Benchmark, figures: dict[str, Markup]) -> str:
-    best = result.best_runs
+    scored = pd.concat([result.best_runs, result.ensembles.scores])
     return render(
         "benchmark.html",
         result=result,
@@ -100,8 +116,8 @@ def benchmark_page(result: Benchmark, figures: dict[str, Markup]) -> str:
         caveats=caveats(result),
         suites=SUITES,
         figures=figures,
-        scores={(row.task, row.model): row.test for row in best.itertuples()},
-        tops=best.groupby("task").test.max().to_dict(),
+        scores={(row.task, row.model): row for row in scored.itertuples()},
+        least=scored.groupby("task").test_loss.min().to_dict(),
         setbacks=setbacks(result.fits),
     )
 

@@ -20,6 +20,7 @@ SHADES = {
     "networks": ("#5b3bb8", "#d1499b", "#3b8beb", "#b08ae8", "#1f3a93", "#e8828a", "#8c1d5b"),
     "baseline": ("#7a8494", "#39414d"),
     "other": ("#e07b00", "#b3261e", "#000000"),
+    "ensemble": (INK,),
 }
 CONFIG = {
     "font": "Helvetica, Arial, sans-serif",

@@ -38,7 +38,8 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
         "ensembles": [
             {"name": name, "score": ensemble.score, "weights": _named(ensemble.weights)}
             for name, ensemble in result.ensembles.items()
-        ],
+        ]
+        + [{"name": b.name, "score": b.score, "weights": b.weights} for b in result.blends],
         "predict_weights": _named(result.recipe.weights),
         "budget": asdict(result.budget),
         "pretraining": (gap := result.pretraining)

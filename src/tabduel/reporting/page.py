@@ -1,5 +1,6 @@
 """Render a template as one offline HTML file."""
 
+import math
 import re
 from typing import Any
 
@@ -29,6 +30,7 @@ _templates.globals |= {"why": why_sentences, "why_charts": why_charts}
 _templates.filters |= {
     "number": formats.number,
     "fixed": formats.fixed,
+    "percent": lambda value: f"{value:.1f}%" if math.isfinite(value) else "–",
     "duration": formats.duration,
     "counted": formats.counted,
     "listed": formats.listed,

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tabduel.tables.suites.shwartz_ziv import DATASETS, SUITE
+
 NEAR_BEST = 0.01
 
 
@@ -15,6 +17,13 @@ def deterioration(losses: pd.DataFrame) -> pd.Series:
     """In percent, the geometric mean of a model's loss over each task's least that is not 0."""
     best = losses.min(axis=1)
     return 100 * np.expm1(np.log(losses[best > 0].div(best[best > 0], axis=0)).mean())
+
+
+def deterioration_elsewhere(losses: pd.DataFrame) -> pd.Series:
+    """The same, for each model on the tasks that its own paper did not use."""
+    papers = {f"{SUITE}/{each.name}": each.own_paper for each in DATASETS.values()}
+    own = losses.index.map(papers)
+    return pd.Series({model: deterioration(losses[own != model])[model] for model in losses})
 
 
 @dataclass(frozen=True)
@@ -53,10 +62,10 @@ class RankTest:
 def tuning_cost(runs: pd.DataFrame) -> pd.DataFrame:
     """Per model, the median over tasks of the `iterations` and `seconds` that its search took, in
     the order that it ran, to come within 1% of its best validation loss."""
-    runs = runs.sort_values("config").assign(loss=1 - runs.validation)
+    runs = runs.sort_values("config")
     search = runs.groupby(["model", "task"])
     runs = runs.assign(iterations=search.cumcount() + 1, seconds=search.seconds.cumsum())
-    near = runs[runs.loss <= (1 + NEAR_BEST) * search.loss.transform("min")]
+    near = runs[runs.validation_loss <= (1 + NEAR_BEST) * search.validation_loss.transform("min")]
     return (
         near.groupby(["model", "task"])[["iterations", "seconds"]].first().groupby("model").median()
     )
@@ -66,20 +75,21 @@ def tuning_cost(runs: pd.DataFrame) -> pd.DataFrame:
 class Across:
     datasets: int
     test: RankTest
-    table: pd.DataFrame  # by model: rank, deterioration, iterations, seconds
+    table: pd.DataFrame  # by model: rank, deterioration, elsewhere, iterations, seconds
 
     def clear_pairs(self) -> list[tuple[str, str]]:
         """Each (better, worse) that is significant at 5%, if the models differ at all."""
         return [pair for pair, p in self.test.pairs.items() if max(p, self.test.p_value) < 0.05]
 
     @classmethod
-    def of(cls, runs: pd.DataFrame, best_runs: pd.DataFrame) -> Self | None:
-        """For the models that have every task. Tasks from one dataset count as one."""
-        losses = 1 - best_runs.pivot(index=["dataset", "task"], columns="model", values="test")
-        losses = losses.dropna(axis=1)
-        by_dataset = losses.rank(axis=1).groupby("dataset").mean()
+    def of(cls, runs: pd.DataFrame, contestants: pd.DataFrame) -> Self | None:
+        """For the contestants that have every task. Tasks from one dataset count as one."""
+        losses = contestants.pivot(index="task", columns="model", values="test_loss").dropna(axis=1)
+        by_dataset = losses.rank(axis=1).groupby(lambda task: task.partition("/")[2]).mean()
         if min(by_dataset.shape) < 2:
             return None
         test = RankTest.of(by_dataset)
-        table = pd.DataFrame({"rank": test.ranks, "deterioration": deterioration(losses)})
-        return cls(len(by_dataset), test, table.join(tuning_cost(runs)).loc[test.ranks.index])
+        table = test.ranks.to_frame("rank").assign(
+            deterioration=deterioration(losses), elsewhere=deterioration_elsewhere(losses)
+        )
+        return cls(len(by_dataset), test, table.join(tuning_cost(runs)))

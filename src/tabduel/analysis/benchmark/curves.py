@@ -60,9 +60,9 @@ def searches(runs: pd.DataFrame, score: str = "score") -> dict[str, dict[str, Se
     cuts = counts[counts > 1].groupby("task").min()
     found: dict[str, dict[str, Search]] = {}
     for (model, task), each in runs.sort_values("config").groupby(["model", "task"]):
-        columns = -each.validation.to_numpy(), each[score].to_numpy(), each.seconds.to_numpy()
+        loss, scores, seconds = each[["validation_loss", score, "seconds"]].to_numpy().T
         found.setdefault(model, {})[task] = Search(
-            *columns, int(cuts.get(task, 1)), bool(each.random.all())
+            loss, scores, seconds, int(cuts.get(task, 1)), bool(each.random.all())
         )
     return found
 

@@ -9,7 +9,9 @@ import pandas as pd
 
 from tabduel.analysis.benchmark import curves
 from tabduel.analysis.benchmark.across import Across
+from tabduel.analysis.benchmark.ensembles import Ensembles
 from tabduel.analysis.benchmark.importance import hyperparameter_importance
+from tabduel.analysis.benchmark.protocol import Protocol, protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs, with_normalised
 from tabduel.analysis.comparison import no_results
 from tabduel.analysis.gap import DEFAULT_MARGIN, Gap, t_quantile
@@ -40,6 +42,7 @@ class Entry:
 class Benchmark:
     study: dict
     budget: Effort
+    protocol: Protocol
     tasks: list[Task]  # without their features
     absent: list[str]  # the catalogue's tasks that the data folder lacked
     runs: pd.DataFrame
@@ -52,7 +55,8 @@ class Benchmark:
     task_curves: pd.DataFrame  # raw scores, by task, model and iteration
     left_out: dict[str, list[str]]  # per suite, the models that lack one of its tasks
     importance: pd.DataFrame
-    across: Across | None
+    ensembles: Ensembles
+    across: Across | None  # of the models and the weighted ensembles
     fits: pd.DataFrame
     versions: dict[str, list[str]]
     why: Answer | None
@@ -63,14 +67,18 @@ class Benchmark:
         fits, runs = fits[fits.view == AS_IS], every_view[every_view.view == AS_IS]
         if runs.empty:
             raise no_results(store, fits)
-        runs = with_normalised(runs)
-        best = runs.loc[runs.groupby(["task", "model"]).validation.idxmax()]
+        protocol = protocol_of(store.study)
+        runs = with_normalised(runs, protocol)
+        tasks = [store.task(name, features=False) for name in store.task_digests()]
+        ensembles = Ensembles.of(store, protocol, tasks, runs)
+        best = runs.loc[runs.groupby(["task", "model"]).validation_loss.idxmin()]
         reach = runs.groupby(["suite", "model"]).task.nunique().unstack(fill_value=0)
         whole = reach.eq(runs.groupby("suite").task.nunique(), axis=0)
         return cls(
             study=store.study,
             budget=Effort.load(store),
-            tasks=[store.task(name, features=False) for name in store.task_digests()],
+            protocol=protocol,
+            tasks=tasks,
             absent=[name for name in store.note("absent", []) if name not in store.task_digests()],
             runs=runs,
             best_runs=best,
@@ -84,7 +92,8 @@ class Benchmark:
                 suite: list(row.index[~row]) for suite, row in whole.iterrows() if not row.all()
             },
             importance=hyperparameter_importance(runs),
-            across=Across.of(runs, best),
+            ensembles=ensembles,
+            across=Across.of(runs, pd.concat([best, ensembles.scores.query("weighted == True")])),
             fits=fits,
             versions=store.versions(),
             why=answer_for_tasks(every_view, plan) if (plan := store.note(NOTE)) else None,
@@ -138,7 +147,7 @@ def _verdict(runs: pd.DataFrame) -> Verdict:
     runs = runs[runs.groupby("task").family.transform("nunique") == len(FAMILIES)]
     if runs.empty:
         return Verdict("undecided")
-    champions = runs.loc[runs.groupby(["task", "family"]).validation.idxmax()]
+    champions = runs.loc[runs.groupby(["task", "family"]).validation_loss.idxmin()]
     sides = {}
     for family in FAMILIES:
         own, best = runs[runs.family == family], champions[champions.family == family]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.benchmark.curves import searches
-from tabduel.analysis.benchmark.runs import normalise
+from tabduel.analysis.benchmark.protocol import GRINSZTAJN
 from tabduel.analysis.why.answer import Answer, measure
 from tabduel.analysis.why.probe_scores import READ_AT, USUALLY_READ_AT, ManyTasks
 
@@ -42,8 +42,7 @@ def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | No
 
 def _normalised(probe: str, runs: pd.DataFrame) -> pd.DataFrame:
     """One pool per task, over models and levels: a pool per level would hide the drop."""
-    pools = runs.groupby("task").test
-    score = pools.transform(lambda each: normalise(each, each.name.startswith("clf")))
+    score = runs.groupby("task").test.transform(GRINSZTAJN.normalise)
     return _spread(probe, runs.assign(score=score), READ_AT.get(probe, USUALLY_READ_AT))
 
 

@@ -1,6 +1,7 @@
 """CatBoost."""
 
 import importlib
+import math
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,10 @@ import pandas as pd
 
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding, Inputs, State
-from tabduel.models.space import LogUniform, Params, Rounded, Space, Uniform
+from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
 from tabduel.models.trees.boosting import ROUNDS, Booster, likely_rounds
+
+ENCODING = Encoding("centred", keep_gaps=True, max_levels=100_000)
 
 
 def _pool(inputs: Inputs, target: np.ndarray | None = None) -> Any:
@@ -86,7 +89,7 @@ MODEL = Model(
     learner=CatBoost,
     spaces={
         "compact": Space(
-            Encoding("centred", keep_gaps=True, max_levels=100_000),
+            ENCODING,
             default={**ROUNDS, "learning_rate": 0.1, "depth": 6},
             search={
                 "learning_rate": LogUniform(0.03, 0.2),
@@ -94,7 +97,19 @@ MODEL = Model(
                 "l2_leaf_reg": LogUniform(1, 20),
                 "random_strength": LogUniform(0.1, 10),
             },
-        )
+        ),
+        "shwartz-ziv": Space(
+            ENCODING,
+            default={**ROUNDS, "learning_rate": 0.1, "depth": 6},
+            fixed={"bootstrap_type": "Bayesian"},
+            search={
+                "learning_rate": LogUniform(math.exp(-5), 1),
+                "random_strength": Choice(range(1, 21)),
+                "bagging_temperature": Uniform(0, 1),
+                "l2_leaf_reg": LogUniform(1, 10),
+                "leaf_estimation_iterations": Choice(range(1, 21)),
+            },
+        ),
     },
     cost=_cost,
 )

@@ -1,13 +1,23 @@
 """XGBoost."""
 
 import importlib
+from math import exp
 from typing import Any
 
 import numpy as np
 
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Inputs, State
-from tabduel.models.space import PAPER_TARGET, Choice, LogUniform, Params, Rounded, Space, Uniform
+from tabduel.models.space import (
+    PAPER_TARGET,
+    Choice,
+    LogUniform,
+    Params,
+    Rounded,
+    Space,
+    Uniform,
+    ZeroOr,
+)
 from tabduel.models.trees.boosting import NATIVE, PAPER_ONE_HOT, ROUNDS, Booster, likely_rounds
 
 
@@ -115,6 +125,22 @@ MODEL = Model(
                 "colsample_bylevel": Uniform(0.5, 1),
             },
             regression=PAPER_TARGET,
+        ),
+        "shwartz-ziv": Space(
+            PAPER_ONE_HOT,
+            default={"n_estimators": 4000, "patience": 100, "learning_rate": 0.3},
+            search={
+                "n_estimators": Rounded(Uniform(100, 4000)),
+                "learning_rate": LogUniform(exp(-7), 1),
+                "max_depth": Choice(range(1, 11)),
+                "subsample": Uniform(0.2, 1),
+                "colsample_bytree": Uniform(0.2, 1),
+                "colsample_bylevel": Uniform(0.2, 1),
+                "min_child_weight": LogUniform(exp(-16), exp(5)),
+                **dict.fromkeys(
+                    ["reg_alpha", "reg_lambda", "gamma"], ZeroOr(LogUniform(exp(-16), exp(2)))
+                ),
+            },
         ),
     },
     cost=_cost,

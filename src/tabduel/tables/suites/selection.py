@@ -14,7 +14,7 @@ from tabduel.tables.options import ReadOptions, TableOptions
 from tabduel.tables.prepare import audited
 from tabduel.tables.reading import read_table
 from tabduel.tables.schema import Column, Role, Schema
-from tabduel.tables.suites import openml
+from tabduel.tables.suites import openml, shwartz_ziv
 from tabduel.tables.suites.catalogue import DOUBTS, LEAKS, SUITES, TRAINING_ROWS, Listing, catalogue
 from tabduel.tables.suites.paper_split import paper_task
 from tabduel.tables.table import Finding, Table, Task
@@ -36,24 +36,33 @@ class Located:
         return f"{self.suite}/{self.dataset}".lstrip("/")
 
 
-def _tables_in(folder: Path) -> list[Located]:
+def files_in(folder: Path, suite: str) -> dict[str, Path]:
+    """The tables in one suite's folder, by name without the suffix."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; pass --data-dir one that holds tables.")
-    found: dict[str, Located] = {}
-    for suite in (*SUITES, ""):
-        for suffix in SUFFIXES:  # of two copies of one table, the first kind is used
-            for path in sorted((folder / suite).glob(f"[!.~]*{suffix}")):
-                dataset = path.name.removesuffix(suffix)
-                each = Located(suite, dataset, catalogue().get(f"{suite}/{dataset}"), path)
-                found.setdefault(each.name, each)
-    return list(found.values())
+    found: dict[str, Path] = {}
+    for suffix in SUFFIXES:  # of two copies of one table, the first kind is used
+        for path in sorted((folder / suite).glob(f"[!.~]*{suffix}")):
+            found.setdefault(path.name.removesuffix(suffix), path)
+    return found
+
+
+def _tables_in(folder: Path) -> list[Located]:
+    return [
+        Located(suite, dataset, catalogue().get(f"{suite}/{dataset}"), path)
+        for suite in (*SUITES, "")
+        for dataset, path in files_in(folder, suite).items()
+    ]
 
 
 def locate(
     suites: Sequence[str], tasks: Sequence[str], folder: Path | None, size: str, skip_leaky: bool
 ) -> tuple[list[Located], list[str]]:
     """The tables to run, and the names of the catalogue's that `folder` lacks."""
-    for kind, names, known in (("suite", suites, SUITES), ("size", [size], TRAINING_ROWS)):
+    for kind, names, known in (
+        ("suite", suites, [*SUITES, shwartz_ziv.SUITE]),
+        ("size", [size], TRAINING_ROWS),
+    ):
         if unknown := [name for name in names if name not in known]:
             raise unknown_name(kind, unknown[0], known)
     own = _tables_in(folder) if folder else []
@@ -92,7 +101,7 @@ def load_task(located: Located, size: str) -> Task:
         if located.path:
             frame = read_table(located.path, ReadOptions()).frame
         elif located.listing:
-            frame = openml.download(located.listing)
+            frame = openml.download(located.name, located.listing.openml_id)
         if located.listing:
             table = _as_published(frame, located.listing)
         else:
@@ -107,10 +116,13 @@ def load_task(located: Located, size: str) -> Task:
 
 def _own_table(located: Located, target: str) -> Table:
     problem = {"clf": "classification", "reg": "regression"}.get(located.suite[:3])
-    table = load_table(located.path, target, TableOptions(problem=problem)).table
+    return without_copies(load_table(located.path, target, TableOptions(problem=problem)).table)
+
+
+def without_copies(table: Table) -> Table:
+    """The audited table. A paper's splits cannot keep copies of a row together, so one stays."""
     limits.check_rows(len(table.target))
     table, copies = audited(table, TableOptions())
-    # The paper's splits cannot keep copies of a row together, so only the first of them stays.
     originals = copies == np.arange(len(copies))
     findings = [replace(each, option="") for each in table.findings if each.kind != "duplicates"]
     if not originals.all():
