@@ -1,5 +1,6 @@
 """Estimators that join a study as `plugins:Name`."""
 
+import ctypes
 import os
 import time
 from typing import ClassVar
@@ -38,6 +39,11 @@ class Raises(Stump):
 class Exits(Raises):
     def fit(self, X, y):
         os._exit(7)
+
+
+class Crashes(Raises):
+    def fit(self, X, y):
+        ctypes.string_at(0)
 
 
 class Sleeps(Raises):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tabduel.commands.explain import explain
     from tabduel.commands.inspect import inspect
     from tabduel.commands.models import list_models
-    from tabduel.commands.predict import predict
+    from tabduel.commands.predict import predict, predict_to_file
     from tabduel.commands.report import report
     from tabduel.commands.run import Run, load
     from tabduel.commands.why import why
@@ -30,6 +30,7 @@ __all__ = [
     "list_models",
     "load",
     "predict",
+    "predict_to_file",
     "report",
     "why",
 ]
@@ -44,6 +45,7 @@ _COMMANDS = {
     "list_models": "models",
     "load": "run",
     "predict": "predict",
+    "predict_to_file": "predict",
     "report": "report",
     "why": "why",
 }

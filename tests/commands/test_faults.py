@@ -4,16 +4,15 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
 from fakes import churn
+from watching import stored_fits, wait_for
 
 import tabduel
 from tabduel import InputError, TabduelError
 from tabduel.store.effort import Effort
-from tabduel.store.folder import stored_study
 from tabduel.store.store import Store
 
 QUICK = {"jobs": 1, "progress": False}
@@ -46,21 +45,6 @@ def test_if_every_fit_dies_the_cause_is_named(tmp_path):
         tabduel.compare(churn(), "churn", out=tmp_path, models="plugins:Exits", time="1h", **QUICK)
     assert not isinstance(raised.value, InputError)
     assert "status 7" in (tmp_path / "trials.csv").read_text()
-
-
-def wait_for(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.02)
-    pytest.fail("the condition never held")
-
-
-def stored_fits(folder):
-    if not stored_study(folder):
-        return 0
-    with Store(folder) as store:
-        return len(store.fits())
 
 
 def is_gone(process):
@@ -107,6 +91,33 @@ def test_a_run_killed_twice_resumes_to_the_scores_of_one_left_alone(tmp_path):
     assert resumed.trials[columns].equals(alone.trials[columns])
     assert not resumed.result.budget.interrupted
     assert resumed.predict(churn()).equals(alone.predict(churn()))
+
+
+def test_a_hang_under_trials_meets_the_fit_limit(tmp_path):
+    options = {"models": "plugins:Sleeps", "trials": 1, "fit_limit": 0.1, "progress": False}
+    with pytest.raises(TabduelError, match=r"ran past its time limit of 0\.1 s"):
+        tabduel.compare(churn(), "churn", out=tmp_path, jobs=2, **options)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it limits the size of files")
+def test_a_run_that_cannot_grow_says_so_and_resumes(tmp_path):
+    import resource
+
+    churn().to_csv(tmp_path / "t.csv", index=False)
+    arguments = ["compare", "t.csv", "--target=churn", "--models=linear", "--trials=8", "--out=run"]
+    process = subprocess.run(
+        [sys.executable, "-B", "-m", "tabduel", *arguments, "--jobs=1"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000)),
+    )
+    assert (process.returncode, "Traceback" in process.stderr) == (1, False)
+    assert "free space" in process.stderr
+    assert 0 < stored_fits(tmp_path / "run") < 40
+    options = {"out": tmp_path / "run", "models": "linear", "trials": 8, **QUICK}
+    trials = tabduel.compare(tmp_path / "t.csv", "churn", **options).trials
+    assert trials.status.tolist() == ["ok"] * 40
 
 
 def test_two_commands_cannot_write_one_run(tmp_path):

@@ -21,6 +21,7 @@ from tabduel.search.arm import Arm, Job
 from tabduel.search.budget import Budget, parse_duration
 from tabduel.search.history import History
 from tabduel.search.sample_size import affordable_rows
+from tabduel.search.workers import Processes
 from tabduel.store.records import Status
 
 TASK = task_for(np.arange(100.0))
@@ -37,7 +38,7 @@ def simulate(monkeypatch):
         clock = SimpleNamespace(now=0.0)
         monkeypatch.setattr(time_plan, "time", SimpleNamespace(time=lambda: clock.now))
         arms = [Arm(TASK, "", each, SPACE, METRICS["rmse"], 0) for each in models]
-        plan = time_plan.TimePlan(arms, History(arms, pd.DataFrame()), budget, workers)
+        plan = time_plan.TimePlan(arms, History(arms, pd.DataFrame()), budget, Processes(workers))
         running, fits = [], []
         while True:
             while len(running) < workers and (step := plan.next()):

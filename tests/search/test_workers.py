@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,7 @@ from fakes import task_for
 from tabduel.analysis.metrics import METRICS
 from tabduel.models.registry import get_model
 from tabduel.search.arm import Arm
-from tabduel.search.workers import Workers
+from tabduel.search.workers import Processes
 
 TASK = task_for(np.arange(100) % 2, classes=(0, 1))
 
@@ -18,7 +19,7 @@ def job(name):
 
 
 def test_a_fit_that_sleeps_past_its_limit_is_stopped_and_the_next_one_runs():
-    with Workers(1) as workers:
+    with closing(Processes(1)) as workers:
         workers.submit(replace(job("plugins:Sleeps"), limit=0.1), TASK)
         (stopped,) = workers.collect(timeout=120)
         workers.submit(job("linear"), TASK)

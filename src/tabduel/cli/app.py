@@ -53,7 +53,8 @@ def run(arguments: Sequence[str]) -> int:
     except TabduelError as error:
         message, status = str(error), 2 if isinstance(error, InputError) else 1
     except (OSError, sqlite3.Error) as error:
-        message, status = f"Cannot read or write a file ({error}); mend that and run again.", 1
+        remedy = "check the disk's free space and your permissions. Finished fits are kept."
+        message, status = f"Cannot read or write a file ({error}); {remedy}", 1
     else:
         return 0
     print(f"tabduel: {printable(message)}", file=sys.stderr)

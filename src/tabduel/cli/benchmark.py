@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,6 +8,7 @@ from tabduel.cli import STARTED, options
 from tabduel.cli.report import print_run
 
 
+@options.taking(options.MEANS)
 def benchmark(
     suite: Annotated[
         str,
@@ -35,13 +36,11 @@ def benchmark(
     out: Annotated[
         Path | None, typer.Option(metavar="RUN", help="The run folder. By default runs/benchmark.")
     ] = None,
-    time: options.Time = None,
-    trials: options.Trials = None,
     models: options.Models = None,
     search: options.Search = None,
     space: options.SpaceName = "paper",
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
+    **means: Any,
 ) -> None:
     """Run the study of Grinsztajn et al. or of Shwartz-Ziv and Armon, or your own tables.
 
@@ -55,13 +54,11 @@ def benchmark(
         skip_leaky=skip_leaky,
         xgboost_stopping=xgboost_stopping,
         out=out,
-        time=time,
-        trials=trials,
         models=models,
         search=search,
         space=space,
         seed=seed,
-        jobs=jobs,
         started=STARTED,
+        **means,
     )
     print_run(run)

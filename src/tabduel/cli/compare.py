@@ -8,7 +8,7 @@ from tabduel.cli import STARTED, options, table_options
 from tabduel.cli.report import print_run
 
 
-@table_options.taking(table_options.TABLE)
+@options.taking(options.MEANS | table_options.TABLE)
 def compare(
     data: table_options.Data,
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],
@@ -29,14 +29,11 @@ def compare(
         Path | None,
         typer.Option(metavar="FILE", help="Rows without a target, to pretrain TabNet on."),
     ] = None,
-    time: options.Time = None,
-    trials: options.Trials = None,
     models: options.Models = "default",
     search: options.Search = "random",
     space: options.SpaceName = "compact",
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    **table: Any,
+    **given: Any,
 ) -> None:
     """Find out whether trees or networks suit a table, and get a model for it.
 
@@ -49,14 +46,11 @@ def compare(
         metric=metric,
         margin=margin,
         unlabelled=unlabelled,
-        time=time,
-        trials=trials,
         models="default" if models is None else models,
         search=search or "random",
         space=space,
         seed=seed,
-        jobs=jobs,
         started=STARTED,
-        **table,
+        **given,
     )
     print_run(run)

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 import typer
 
 import tabduel
-from tabduel.cli import table_options
+from tabduel.cli import options, table_options
 from tabduel.errors import TabduelError
 
 SPLITTING = ("group", "order_by", "test")
 
 
-@table_options.taking({k: v for k, v in table_options.TABLE.items() if k not in SPLITTING})
+@options.taking({k: v for k, v in table_options.TABLE.items() if k not in SPLITTING})
 def curate(
     data: table_options.Data,
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],

@@ -8,7 +8,7 @@ from tabduel.cli import options, table_options
 from tabduel.cli.report import print_run
 
 
-@table_options.taking(table_options.READING)
+@options.taking(table_options.READING)
 def explain(
     run: options.RunFolder,
     rows: Annotated[

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import tabduel
-from tabduel.cli import table_options
+from tabduel.cli import options, table_options
 
 if TYPE_CHECKING:
     from tabduel.commands.inspect import Inspection
 
 
-@table_options.taking(table_options.TABLE)
+@options.taking(table_options.TABLE)
 def inspect(
     data: table_options.Data,
     target: Annotated[

@@ -7,7 +7,7 @@ import tabduel
 from tabduel.cli import options, table_options
 
 
-@table_options.taking(table_options.READING)
+@options.taking(table_options.READING)
 def predict(
     run: options.RunFolder,
     data: table_options.Data,
@@ -22,4 +22,6 @@ def predict(
     **reading: Any,
 ) -> None:
     """Predict new rows with a run's ensemble, or with one of its models."""
-    tabduel.predict(run, data, out=out, model=model, keep=keep or (), trust=trust or (), **reading)
+    tabduel.predict_to_file(
+        run, data, out, model=model, keep=keep or (), trust=trust or (), **reading
+    )

@@ -1,14 +1,9 @@
 """Options for reading and splitting a table: one for each field of `TableOptions`."""
 
-from collections.abc import Callable
-from functools import wraps
-from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
-Command = Callable[..., None]
 
 
 def _table(help: str, metavar: str) -> Any:
@@ -45,23 +40,3 @@ TABLE: dict[str, Any] = {
     "test": Annotated[Path | None, _table("Test on this file's rows.", "FILE")],
     **READING,
 }
-
-
-def taking(options: dict[str, Any]) -> Callable[[Command], Command]:
-    """Give a command these options in place of its `**keywords`, where those given arrive."""
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def with_options(**values: Any) -> None:
-            unset = {name for name in options if values.get(name) is None}
-            command(**{name: value for name, value in values.items() if name not in unset})
-
-        *own, _ = signature(command).parameters.values()
-        added = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-            for name, annotation in options.items()
-        ]
-        with_options.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
-        return with_options
-
-    return decorate

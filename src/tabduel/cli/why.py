@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -7,25 +7,14 @@ from tabduel.cli import STARTED, options
 from tabduel.cli.report import print_run
 
 
+@options.taking(options.MEANS)
 def why(
     run: options.RunFolder,
-    time: options.Time = None,
-    trials: options.Trials = None,
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="By default each family's champion.")
     ] = None,
-    jobs: options.Jobs = None,
     trust: options.Trust = None,
+    **means: Any,
 ) -> None:
     """Probe what the models rely on: irregular targets, useless columns, meaningful axes."""
-    print_run(
-        tabduel.why(
-            run,
-            time=time,
-            trials=trials,
-            models=models,
-            jobs=jobs,
-            trust=trust or (),
-            started=STARTED,
-        )
-    )
+    print_run(tabduel.why(run, models=models, trust=trust or (), started=STARTED, **means))

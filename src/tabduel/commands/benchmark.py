@@ -1,21 +1,21 @@
 """`benchmark`: a published study, on its tasks or on a folder of tables."""
 
-import time as clock
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tabduel.analysis.benchmark.protocol import protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs
 from tabduel.commands.report import write_benchmark
 from tabduel.commands.run import BenchmarkRun
-from tabduel.commands.searching import check_options, check_plugins, session
+from tabduel.commands.searching import Means, check_options, check_plugins, means
 from tabduel.errors import InputError
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models, is_plugin
 from tabduel.models.space import Space
 from tabduel.search.arm import Arm
-from tabduel.search.budget import Budget
+from tabduel.search.budget import DEFAULT_FIT_LIMIT
 from tabduel.store.effort import SEARCH
 from tabduel.store.folder import Study, first_free
 from tabduel.store.records import Fit
@@ -43,6 +43,9 @@ def benchmark(
     space: str = "paper",
     seed: int = 0,
     jobs: int | None = None,
+    device: str = "cpu",
+    cluster: Any = None,
+    fit_limit: str | float = DEFAULT_FIT_LIMIT,
     progress: bool = True,
     started: float | None = None,
 ) -> BenchmarkRun:
@@ -51,23 +54,17 @@ def benchmark(
     `models` and `search` are by default those of the suite's paper.
     Calling again resumes the run. A larger budget, more tasks or more models extend it.
     """
-    started = started or clock.time()
-    budget, suites = Budget.parse(time, trials, jobs), _listed(suite)
+    suites = _listed(suite)
     protocol = shwartz_ziv.SUITE if shwartz_ziv.SUITE in suites else None
     line_up = get_models((protocol or "grinsztajn") if models is None else models)
     search = search or ("tpe" if protocol else "random")
     check_options(space, seed, search)
     folder = Path(data_dir) if data_dir else None
-    if not protocol:
-        located, absent = locate(suites, _listed(tasks), folder, size, skip_leaky)
-        loaded = [load_task(each, size) for each in located]
-    elif len(suites) > 1 or size != "medium" or skip_leaky or not xgboost_stopping:
+    if protocol and (len(suites) > 1 or size != "medium" or skip_leaky or not xgboost_stopping):
         raise InputError(
             f"--suite {protocol} has a protocol of its own; run it without other suites, --size, "
             "--skip-leaky and --no-xgboost-stopping."
         )
-    else:
-        loaded, absent = shwartz_ziv_tasks.load_tasks(_listed(tasks), folder)
     study = {
         "command": "benchmark",
         "protocol": protocol,
@@ -77,18 +74,27 @@ def benchmark(
         "search": search,
         "xgboost-stopping": xgboost_stopping,
     }
-    with Store.start(Path(out or first_free(Path("runs/benchmark"), study)), study) as store:
-        check_plugins(store, line_up)
-        for task in loaded:
-            store.add_task(task)
-        store.set_note("absent", absent)
-        arms = benchmark_arms(store, loaded, line_up)
-        pruner = PredictionPruner(store)
-        with session(store, SEARCH, budget, started, progress) as current:
-            current.search(arms, reserve=6 + 0.3 * len(loaded), observer=pruner.observe)
-        pruner.prune()
-        plugins = [model.name for model in line_up if is_plugin(model.name)]
-        return BenchmarkRun(store.folder, write_benchmark(store), plugins)
+    with means(time, trials, jobs, device, cluster, fit_limit, progress, started) as given:
+        if protocol:
+            loaded, absent = shwartz_ziv_tasks.load_tasks(_listed(tasks), folder)
+        else:
+            located, absent = locate(suites, _listed(tasks), folder, size, skip_leaky)
+            loaded = [load_task(each, size) for each in located]
+        with Store.start(Path(out or first_free(Path("runs/benchmark"), study)), study) as store:
+            store.set_note("absent", absent)
+            _search(store, loaded, line_up, given)
+            plugins = [model.name for model in line_up if is_plugin(model.name)]
+            return BenchmarkRun(store.folder, write_benchmark(store), plugins)
+
+
+def _search(store: Store, tasks: Sequence[Task], models: Sequence[Model], given: Means) -> None:
+    check_plugins(store, models)
+    for task in tasks:
+        store.add_task(task)
+    arms, pruner = benchmark_arms(store, tasks, models), PredictionPruner(store)
+    with given.session(store, SEARCH) as current:
+        current.search(arms, reserve=6 + 0.3 * len(tasks), observer=pruner.observe)
+    pruner.prune()
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """`compare`: from a table to a verdict, a report and a model."""
 
 import re
-import time as clock
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +14,13 @@ from tabduel.analysis.metrics import Metric, choose_metric
 from tabduel.commands.keeping import ModelKeeper
 from tabduel.commands.report import write_comparison
 from tabduel.commands.run import CompareRun
-from tabduel.commands.searching import check_options, check_plugins, session
+from tabduel.commands.searching import Means, check_options, check_plugins, means
 from tabduel.errors import InputError
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models, is_plugin
 from tabduel.reporting.progress import Leaders
 from tabduel.search.arm import Arm
-from tabduel.search.budget import Budget
+from tabduel.search.budget import DEFAULT_FIT_LIMIT
 from tabduel.search.sample_size import affordable_rows
 from tabduel.store import snapshot
 from tabduel.store.effort import SEARCH
@@ -49,53 +48,56 @@ def compare(
     unlabelled: Source | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    device: str = "cpu",
+    cluster: Any = None,
+    fit_limit: str | float = DEFAULT_FIT_LIMIT,
     progress: bool = True,
     started: float | None = None,
     **table_options: Any,
 ) -> CompareRun:
     """Search every model on `data`, a DataFrame or a file, and return the finished run.
 
-    The keywords are the command line's options. `started` is the `time.time()` from which
-    `time` counts, by default now. Calling again resumes the run, and a larger budget extends it.
+    The keywords are the command line's options. `cluster` also takes a Dask client, and `started`
+    is the `time.time()` from which `time` counts. Calling again resumes or extends the run.
     """
-    started = started or clock.time()
-    budget = Budget.parse(time, trials, jobs)
     check_options(space, seed, search)
     if not 0 <= margin < 1:
         raise InputError(f"--margin {margin} is not a share of the loss; write 1% as 0.01.")
-    line_up, options, sample = get_models(models), TableOptions(**table_options), None
+    line_up, options = get_models(models), TableOptions(**table_options)
+    with means(time, trials, jobs, device, cluster, fit_limit, progress, started) as given:
+        sample = None
 
-    def choose_sample(table: Table) -> int | None:
-        nonlocal sample
-        sample = affordable_rows(table, line_up, space, budget)
-        return sample
+        def choose_sample(table: Table) -> int | None:
+            nonlocal sample
+            sample = affordable_rows(table, line_up, space, given.budget)
+            return sample
 
-    task = prepare_task(data, target, options, seed=seed, max_rows=choose_sample)
-    judge = choose_metric(metric, bool(task.table.schema.classes))
-    _require_computable(judge, task)
-    extra = None
-    if unlabelled is not None:
-        extra = read_new_rows(
-            unlabelled, task.table.schema, replace(options, header_row=None, sheet=None)
-        ).features
-        line_up = get_models([*(model.name for model in line_up), *PRETRAINING_PAIR])
-    study = {
-        "command": "compare",
-        "table": snapshot.table_digest(task.table),
-        "seed": seed,
-        "split": [options.group, options.order_by, task.split.fixed_test],
-        "metric": judge.name,
-        "space": space,
-        "search": search,
-        "unlabelled": None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
-    }
-    folder = Path(out) if out else first_free(Path("runs", _folder_name(task)), study)
-    with Store.start(folder, study) as store:
-        check_plugins(store, line_up)
-        task = replace(_stored_task(store, task, sample), unlabelled=extra)
-        store.set_note("margin", margin)
-        _search(store, task, line_up, judge, budget, started, progress)
-        result = write_comparison(store)
+        task = prepare_task(data, target, options, seed=seed, max_rows=choose_sample)
+        judge = choose_metric(metric, bool(task.table.schema.classes))
+        _require_computable(judge, task)
+        extra = None
+        if unlabelled is not None:
+            extra = read_new_rows(
+                unlabelled, task.table.schema, replace(options, header_row=None, sheet=None)
+            ).features
+            line_up = get_models([*(model.name for model in line_up), *PRETRAINING_PAIR])
+        study = {
+            "command": "compare",
+            "table": snapshot.table_digest(task.table),
+            "seed": seed,
+            "split": [options.group, options.order_by, task.split.fixed_test],
+            "metric": judge.name,
+            "space": space,
+            "search": search,
+            "unlabelled": None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
+        }
+        folder = Path(out) if out else first_free(Path("runs", _folder_name(task)), study)
+        with Store.start(folder, study) as store:
+            check_plugins(store, line_up)
+            task = replace(_stored_task(store, task, sample), unlabelled=extra)
+            store.set_note("margin", margin)
+            _search(store, task, line_up, judge, given)
+            result = write_comparison(store)
     return CompareRun(
         folder, result, trust=[model.name for model in line_up if is_plugin(model.name)]
     )
@@ -133,9 +135,7 @@ def _search(
     task: Task,
     models: Sequence[Model],
     metric: Metric,
-    budget: Budget,
-    started: float,
-    progress: bool,
+    given: Means,
 ) -> None:
     digest, study, fits = store.task_digests()[task.name], store.study, store.fits(AS_IS)
     shared = {"seed": study["seed"], "tpe": study["search"] == "tpe", "save_models": True}
@@ -148,7 +148,7 @@ def _search(
     keeper = ModelKeeper(store, arms)
     tested = sum(len(fold.test) for fold in task.split.folds)
     for_report = 3.5 + 2e-6 * tested * len(models) * max(1, len(task.table.schema.classes))
-    with session(store, SEARCH, budget, started, progress) as current:
+    with given.session(store, SEARCH) as current:
         current.search(
             arms, for_report + keeper.refit_reserve(current.clock), leaders, keeper.observe
         )

@@ -1,7 +1,7 @@
 """`predict`: a run's predictions for new rows."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,41 +13,57 @@ from tabduel.errors import InputError
 from tabduel.reporting.format import printable
 from tabduel.store.store import Store
 from tabduel.tables import names
-from tabduel.tables.new_rows import novelties, read_new_rows
+from tabduel.tables.new_rows import Novelties, read_new_pieces
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.schema import Schema
-from tabduel.tables.table import Task
-from tabduel.tables.writing import check_destination, write_table
+from tabduel.tables.table import Finding, Task
+from tabduel.tables.writing import check_destination, write_pieces, write_table
 
 
 def predict(
+    run: str | Path, data: Source, *, out: str | Path | None = None, **options: Any
+) -> pd.DataFrame:
+    """One row per row of `data`: kept columns, the target's, then `p_<label>` for each class.
+
+    The options are `model`, `keep`, `trust`, `quiet` and those for reading. A DataFrame's index is
+    kept. Unless `quiet`, what is new in `data` goes to standard error.
+    """
+    if out is not None:
+        check_destination(Path(out), data)
+    frame = pd.concat(_predictions(run, data, **options), ignore_index=True)
+    if out is not None:
+        write_table(frame, Path(out))
+    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
+
+
+def predict_to_file(run: str | Path, data: Source, out: str | Path, **options: Any) -> None:
+    """Like `predict`, in memory that does not grow with the rows of a Parquet or delimited file."""
+    check_destination(Path(out), data)
+    write_pieces(_predictions(run, data, **options), Path(out))
+
+
+def _predictions(
     run: str | Path,
     data: Source,
     *,
-    out: str | Path | None = None,
     model: str | None = None,
     keep: str | Iterable[str] = (),
     trust: Iterable[str] = (),
     quiet: bool = False,
     **read_options: Any,
-) -> pd.DataFrame:
-    """One row per row of `data`: kept columns, the target's, then `p_<label>` for each class.
-
-    A DataFrame's index is kept. Unless `quiet`, what is new in `data` goes to standard error.
-    """
-    if out is not None:
-        check_destination(Path(out), data)
+) -> Iterator[pd.DataFrame]:
+    keep = keep if isinstance(keep, str) else list(keep)
+    findings: list[Finding] = []
     with Store(run) as store:
         shipped = ShippedModel(store, model, trust)
-        new = read_new_rows(data, shipped.schema, ReadOptions(**read_options))
-        kept = new.cells[names.find_all(keep, list(new.cells.columns))]
-        if not quiet:
-            for finding in (*new.findings, *novelties(_learnt_from(store.task()), new.features)):
-                print(printable(finding.message), file=sys.stderr)
-        frame = _beside(kept, _as_frame(shipped.predict(new.features), shipped.schema))
-    if out is not None:
-        write_table(frame, Path(out))
-    return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame
+        novelties = Novelties(_learnt_from(store.task()))
+        for new in read_new_pieces(data, shipped.schema, ReadOptions(**read_options)):
+            kept = new.cells[names.find_all(keep, list(new.cells.columns))]
+            findings += new.findings
+            novelties.count(new.features)
+            yield _beside(kept, _as_frame(shipped.predict(new.features), shipped.schema))
+    for finding in () if quiet else (*findings, *novelties.findings()):
+        print(printable(finding.message), file=sys.stderr)
 
 
 def _learnt_from(task: Task) -> pd.DataFrame:

@@ -1,14 +1,16 @@
 """Spend a budget on arms, with progress shown. Every command that fits models goes through here."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from time import time as now
+from typing import Any
 
 from rich.console import Console
 
 from tabduel.errors import InputError, unknown_name
 from tabduel.models.base import Model
+from tabduel.models.devices import check_device
 from tabduel.models.plugin import source_digest
 from tabduel.models.registry import is_plugin
 from tabduel.reporting.format import duration, listed
@@ -16,6 +18,7 @@ from tabduel.reporting.progress import Leaders, Progress
 from tabduel.search.arm import Arm
 from tabduel.search.budget import Budget
 from tabduel.search.clock import Clock
+from tabduel.search.compute import open_workers
 from tabduel.search.history import History
 from tabduel.search.plans import Plan, TrialPlan
 from tabduel.search.runner import Observer, run_plan
@@ -51,7 +54,7 @@ class Session:
             trials = TrialPlan(arms, history, self.budget.trials)
             self.run(trials, arms, trials.done, leaders, observer)
         elif not self.clock.was_spent:
-            plan = TimePlan(arms, history, self.clock.end - reserve, self.workers.size)
+            plan = TimePlan(arms, history, self.clock.end - reserve, self.workers)
             self.run(plan, arms, lambda _: self.clock.spent / seconds, leaders, observer)
             self.clock.ran_out = plan.ran_out
         elif untried := {a.model.name for a in arms} - {key.model for key in history.past}:
@@ -80,18 +83,49 @@ class Session:
                 if observer:
                     observer(fits)
 
-            run_plan(plan, arms, self.store, self.workers, observe)
+            run_plan(plan, arms, self.store, self.workers, self.budget, observe)
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a command may spend, before it has a run to spend it on."""
+
+    budget: Budget
+    workers: Workers
+    console: Console | None
+    started: float
+
+    @contextmanager
+    def session(self, store: Store, account: str) -> Iterator[Session]:
+        """`account` names the budget that this command's time is charged to."""
+        clock = Clock(store, account, self.budget, self.started)
+        yield Session(store, self.budget, clock, self.workers, self.console)
+        clock.finish()
 
 
 @contextmanager
-def session(
-    store: Store, account: str, budget: Budget, started: float | None, progress: bool
-) -> Iterator[Session]:
-    """`account` names the budget that this command's time is charged to."""
-    clock = Clock(store, account, budget, started or time.time())
-    with Workers(budget.workers) as workers:
-        yield Session(store, budget, clock, workers, Console(stderr=True) if progress else None)
-    clock.finish()
+def means(
+    time: str | float | None,
+    trials: int | None,
+    jobs: int | None,
+    device: str,
+    cluster: Any,
+    fit_limit: str | float,
+    progress: bool,
+    started: float | None,
+) -> Iterator[Means]:
+    """The keywords of every call that fits models.
+
+    `cluster` is a Dask client or a scheduler's address. `started` is the `time.time()` from which
+    `time` counts, by default now.
+    """
+    started, console = started or now(), Console(stderr=True) if progress else None
+    budget = Budget.parse(time, trials, device, fit_limit)
+    check_device(device, here=cluster is None)
+    asked = now()
+    with open_workers(jobs, cluster, console.print if console else lambda _: None) as workers:
+        queued = now() - asked  # waiting for a cluster's first worker costs no budget
+        yield Means(replace(budget, workers=workers.size), workers, console, started + queued)
 
 
 def check_options(space: str, seed: int = 0, search: str = "random") -> None:

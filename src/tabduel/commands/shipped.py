@@ -50,6 +50,17 @@ def predict_in_chunks(predictor: Predictor, features: pd.DataFrame) -> np.ndarra
     )
 
 
+def _blend(members: Iterable[tuple[Predictor, float]], features: pd.DataFrame) -> np.ndarray:
+    """Of one fold's models. Those with the same encoding have the same encoder."""
+    encoded, parts = {}, []
+    for predictor, weight in members:
+        encoder = predictor.encoder
+        if encoder.encoding not in encoded:
+            encoded[encoder.encoding] = encoder.transform(features)
+        parts.append(weight * predictor.predict_encoded(encoded[encoder.encoding]))
+    return np.sum(parts, axis=0)
+
+
 class ShippedModel:
     """The run's ensemble, or one model's best configuration, averaged over the folds' fits."""
 
@@ -76,10 +87,11 @@ class ShippedModel:
         """Probabilities, rows × classes, or values, for rows typed by `schema.features`."""
         classes, folds = len(self.schema.classes), self.board.folds
         total = np.zeros((len(features), classes) if classes else len(features))
-        for member, weight in self.weights.items() if len(features) else ():
-            for fold in folds:  # one model at a time, so that memory holds only one
-                predictor = load_predictor(self.board, member, fold)
-                total += weight / len(folds) * predict_in_chunks(predictor, features)
+        for fold in folds if len(features) else ():  # memory holds one fold's models
+            members = [(load_predictor(self.board, m, fold), w) for m, w in self.weights.items()]
+            for start in range(0, len(features), ROWS_PER_CHUNK):
+                rows = slice(start, start + ROWS_PER_CHUNK)
+                total[rows] += _blend(members, features.iloc[rows]) / len(folds)
         if classes and self.board.store.note("sample"):
             return at_true_rates(total, over_representation(self.board.task))
         return total

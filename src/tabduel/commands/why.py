@@ -1,5 +1,6 @@
 """`why`: the paper's three experiments, on a run's table or tasks."""
 
+import os
 import time as clock
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -16,7 +17,7 @@ from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
 from tabduel.commands.report import report
 from tabduel.commands.run import Run
-from tabduel.commands.searching import Session, check_plugins, session
+from tabduel.commands.searching import Session, check_plugins, means
 from tabduel.commands.shipped import require_trust
 from tabduel.commands.surfaces import decision_surfaces
 from tabduel.errors import InputError
@@ -26,7 +27,7 @@ from tabduel.probes.design import design, rank_columns
 from tabduel.probes.levels import Setup
 from tabduel.probes.view import View
 from tabduel.search.arm import Arm
-from tabduel.search.budget import Budget
+from tabduel.search.budget import DEFAULT_FIT_LIMIT, Budget
 from tabduel.search.history import History
 from tabduel.search.plans import TrialPlan
 from tabduel.store.effort import Effort
@@ -46,6 +47,9 @@ def why(
     trials: int | None = None,
     models: str | Iterable[str] | None = None,
     jobs: int | None = None,
+    device: str = "cpu",
+    cluster: Any = None,
+    fit_limit: str | float = DEFAULT_FIT_LIMIT,
     trust: Iterable[str] = (),
     progress: bool = True,
     started: float | None = None,
@@ -55,8 +59,11 @@ def why(
     On a comparison, `time` refits each family's champion as it is, and `trials` also retunes it.
     On a benchmark, both buy a search at every level.
     """
-    started, budget = started or clock.time(), Budget.parse(time, trials, jobs)
-    with Store(run) as store, locked(store.folder):
+    with (
+        Store(run) as store,
+        locked(store.folder),
+        means(time, trials, jobs, device, cluster, fit_limit, progress, started) as given,
+    ):
         if protocol_of(store.study) is not GRINSZTAJN:
             raise InputError(
                 "The probes are no part of this suite's protocol; run compare on one of its "
@@ -66,7 +73,7 @@ def why(
         plan = store.note(NOTE, {"tasks": {}, "first": {}, "models": [], "surfaces": None})
         if store.study["command"] == "compare":
             _forget_superseded(store, plan)
-        with session(store, NOTE, budget, started, progress) as current:
+        with given.session(store, NOTE) as current:
             probe = _probe_benchmark if store.study["command"] == "benchmark" else _probe_comparison
             probe(current, plan, named, trust)
     return report(run)
@@ -99,7 +106,7 @@ def _level_arms(
         raise InputError("The budget leaves no time to probe these models; give a larger --time.")
     for task in {arm.task.name: arm.task for arm in arms}.values():
         own = [arm for arm in arms if arm.task is task]
-        seed, workers = own[0].seed, current.workers.size
+        seed, workers = own[0].seed, min(current.workers.size, os.cpu_count() or 1)
         if task.name not in plan["tasks"]:
             rankings = [rank_columns(task, fold, seed, workers) for fold in own[0].folds]
             setup = Setup(rankings, seed, most_rows, own[0].metric.name == "accuracy")

@@ -51,6 +51,8 @@ class Learner(ABC):
     `classes` is 0 for regression. Otherwise it is at least 2, and every class occurs in training.
     """
 
+    device = "cpu"  # or "cuda:N", for a learner that can train there
+
     def __init__(self, params: Params, classes: int, seed: int) -> None:
         self.params, self.classes, self.seed = params, classes, seed
 

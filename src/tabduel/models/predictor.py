@@ -55,7 +55,14 @@ class Predictor:
 
     @classmethod
     def prepare(
-        cls, model: Model, params: Params, encoder: Encoder, train: Rows, classes: int, seed: int
+        cls,
+        model: Model,
+        params: Params,
+        encoder: Encoder,
+        train: Rows,
+        classes: int,
+        seed: int,
+        device: str = "cpu",
     ) -> Self:
         """A predictor that is ready to `fit` on `train`."""
         params = dict(params)
@@ -63,6 +70,7 @@ class Predictor:
         if coder.learner_classes == 1:
             raise ValueError("the training rows hold only one class")
         learner = model.learner(params, coder.learner_classes, seed)
+        learner.device = device
         learner.warm_up()
         return cls(encoder, coder, learner)
 

@@ -39,6 +39,7 @@ class Job:
     metric: str
     seed: int
     save_model: bool
+    device: str = "cpu"
     limit: float = math.inf  # seconds of fitting after which the learner should stop
     end: float = math.inf  # the same as a moment, on the clock of `time.time`
 

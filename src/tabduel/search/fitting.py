@@ -14,6 +14,7 @@ import pandas as pd
 import tabduel
 from tabduel.analysis.metrics import METRICS
 from tabduel.models.base import Deadline, Rows
+from tabduel.models.devices import device_for
 from tabduel.models.encoding import Encoder
 from tabduel.models.predictor import Predictor
 from tabduel.probes.view import FoldData
@@ -59,7 +60,9 @@ def unlabelled_rows(task: Task, fold: int) -> pd.DataFrame:
     return extra[~np.isin(hashes[: len(extra)], hashes[len(extra) :])]
 
 
-def run_fit(task: Task, job: Job, guard: Callable[[float], AbstractContextManager]) -> Fit:
+def run_fit(
+    task: Task, job: Job, guard: Callable[[float], AbstractContextManager], slot: int = 0
+) -> Fit:
     """`guard(seconds)` surrounds the part that a time limit applies to."""
     started = None
     try:
@@ -67,8 +70,9 @@ def run_fit(task: Task, job: Job, guard: Callable[[float], AbstractContextManage
         if job.model.takes_unlabelled and task.unlabelled is not None:
             extra = rows.encoder.transform(unlabelled_rows(task, job.key.fold))
             rows = replace(rows, train=replace(rows.train, unlabelled=extra))
+        device = device_for(job.device, slot)
         predictor = Predictor.prepare(
-            job.model, job.params, rows.encoder, rows.train, classes, job.seed
+            job.model, job.params, rows.encoder, rows.train, classes, job.seed, device
         )
         started = time.monotonic()
         deadline = Deadline(started + min(job.limit, job.end - time.time()))

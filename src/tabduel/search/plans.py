@@ -2,13 +2,13 @@
 
 import math
 import time
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from tabduel.search.arm import Arm, Job
 from tabduel.search.history import History
-from tabduel.store.records import Fit, Key
+from tabduel.store.records import Fit
 
 
 class Plan(Protocol):
@@ -43,7 +43,6 @@ class TrialPlan:
         self, arms: Sequence[Arm], history: History, trials: int, end: float = math.inf
     ) -> None:
         self.history, self.end = history, end
-        self.running: set[Key] = set()
         self.pending = deque(
             (arm, config, fold)
             for config in range(trials)
@@ -52,24 +51,34 @@ class TrialPlan:
             for fold in history.unfinished(arm, config)
         )
         self.size = len(self.pending)
+        # Per search: its unfinished fits by configuration, in order, and those that must wait.
+        self.unfinished: dict[tuple, Counter[int]] = defaultdict(Counter)
+        self.held: dict[tuple, list[tuple[Arm, int, int]]] = defaultdict(list)
+        for arm, config, fold in self.pending:
+            self.unfinished[_search(arm, fold)][config] += 1
 
     def done(self, stored: int) -> float:
         return stored / (self.size or 1)
 
     def next(self) -> Job | None:
-        for position, (arm, config, fold) in enumerate(self.pending):
-            if time.time() < self.end and not self._waits(arm, config, fold):
-                del self.pending[position]
-                self.running.add(arm.key(config, fold))
-                return self.history.job(arm, config, fold)
+        while self.pending and time.time() < self.end:
+            arm, config, fold = step = self.pending.popleft()
+            search = _search(arm, fold)
+            if arm.learns(config) and next(iter(self.unfinished[search])) < config:
+                self.held[search, config].append(step)
+            else:
+                return self.history.job(*step)
         return None
 
-    def _waits(self, arm: Arm, config: int, fold: int) -> bool:
-        return arm.learns(config) and any(
-            key[:3] == arm.name and key.config < config and key.fold in arm.learns_with(fold)
-            for key in self.running
-        )
-
     def finished(self, fit: Fit) -> None:
-        self.running.remove(fit.key)
         self.history.record(fit)
+        search = _search(self.history.arms[fit.key[:3]], fit.key.fold)
+        left = self.unfinished[search]
+        left[fit.key.config] -= 1
+        if not left[fit.key.config]:
+            del left[fit.key.config]
+            self.pending.extendleft(self.held.pop((search, next(iter(left), None)), ()))
+
+
+def _search(arm: Arm, fold: int) -> tuple[Arm, int]:
+    return arm, arm.learns_with(fold)[0]

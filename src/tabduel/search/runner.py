@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from tabduel.search.arm import Arm, Job
+from tabduel.search.budget import Budget
 from tabduel.search.plans import Plan
 from tabduel.search.workers import Workers
 from tabduel.store.records import Fit
@@ -16,7 +18,12 @@ Observer = Callable[[Sequence[Fit]], None]  # called with the newly stored fits,
 
 
 def run_plan(
-    plan: Plan, arms: Sequence[Arm], store: Store, workers: Workers, observer: Observer
+    plan: Plan,
+    arms: Sequence[Arm],
+    store: Store,
+    workers: Workers,
+    budget: Budget,
+    observer: Observer,
 ) -> None:
     tasks = {arm.task.name: arm.task for arm in arms}
     ended: list[Fit] = []
@@ -24,9 +31,10 @@ def run_plan(
         for fit in ended:
             plan.finished(fit)
         # New jobs go out before results are written, so that no worker waits for the disk.
-        while len(workers.running) < workers.size and (step := plan.next()):
+        while workers.running < workers.size and (step := plan.next()):
             if isinstance(step, Job):
-                workers.submit(step, tasks[step.key.task])
+                job = replace(step, device=budget.device, limit=min(step.limit, budget.fit_limit))
+                workers.submit(job, tasks[job.key.task])
             else:
                 plan.finished(step)
                 ended.append(step)

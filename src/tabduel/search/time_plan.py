@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from tabduel.search.arm import Arm, Job
 from tabduel.search.history import History
+from tabduel.search.workers import Workers
 from tabduel.store.records import SCORED, Fit, Status
 
 BASELINE_SHARE = 0.1  # of a family's compute
@@ -38,7 +39,7 @@ class TimePlan:
     No score steers it: one fold's validation rows are another's test rows.
     """
 
-    def __init__(self, arms: Sequence[Arm], history: History, end: float, workers: int) -> None:
+    def __init__(self, arms: Sequence[Arm], history: History, end: float, workers: Workers) -> None:
         self.history, self.end, self.workers = history, end, workers
         self.searches = {arm.name: _Search(arm) for arm in arms}
         self.queue: deque[Job | Fit] = deque()
@@ -67,7 +68,7 @@ class TimePlan:
         if left <= 0:
             return job.result(Status.SKIPPED, "the time budget ran out before it could start")
         # Leave time for the folds that wait behind this one.
-        waves = 1 + len(self.queue) // self.workers
+        waves = 1 + len(self.queue) // self.workers.size
         return replace(job, end=time.time() + 0.95 * left / waves)
 
     def finished(self, fit: Fit) -> None:
@@ -137,14 +138,14 @@ class TimePlan:
             if each.jobs or each.out_of_time
         }
         still_running = sum(self.promised.values()) / 2  # on average they are half done
-        free = (self.end - time.time()) * self.workers - still_running
+        free = (self.end - time.time()) * self.workers.size - still_running
         pool = free + sum(used[each] for each in sharing)
         return min(free, pool * _weight(family) / sum(map(_weight, sharing)) - used[family])
 
     def _queue_configuration(self, search: _Search) -> None:
         jobs, family = search.jobs, search.arm.model.family
         need, allowance = self._need(jobs), self._allowance(family)
-        waves = math.ceil(len(jobs) / self.workers)
+        waves = math.ceil(len(jobs) / self.workers.size)
         in_time = need <= allowance and need / len(jobs) * waves <= self.end - time.time()
         if in_time or (family not in self.started and allowance > 0):  # each family gets one try
             self.started.add(family)

@@ -2,6 +2,7 @@
 
 import faulthandler
 import math
+import multiprocessing
 import os
 import pickle
 import signal
@@ -44,16 +45,19 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def serve(connection: Connection, parent: int) -> None:
+def serve(connection: Connection, parent: int, slot: int) -> None:
     """Answer each (job, task or None if sent before) with a fit."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+    multiprocessing.current_process().daemon = False  # so that a plug-in may start processes
     warnings.simplefilter("ignore")
     tasks: dict = {}
     with suppress(EOFError, OSError):
         while message := connection.recv_bytes():
+            from tabduel.models.devices import release_memory
             from tabduel.search.fitting import run_fit
 
             job, task = pickle.loads(message)
             task = tasks[job.key.task] = task or tasks[job.key.task]
-            connection.send(run_fit(task, job, exit_after))
+            connection.send(run_fit(task, job, exit_after, slot))
+            release_memory()

@@ -5,7 +5,7 @@ import signal
 import time
 from contextlib import suppress
 from multiprocessing.connection import wait
-from typing import Self
+from typing import Protocol
 
 import cloudpickle
 from loky.backend import get_context
@@ -16,15 +16,40 @@ from tabduel.search.arm import Job
 from tabduel.store.records import Fit, Status
 from tabduel.tables.table import Task
 
+ABANDONED = "the time budget ran out before it had a result"
+
+
+class Workers(Protocol):
+    """Whatever runs jobs: local processes, or a cluster."""
+
+    @property
+    def size(self) -> int:
+        """How many fits can run at once, just now."""
+
+    @property
+    def running(self) -> int: ...
+
+    def submit(self, job: Job, task: Task) -> None: ...
+
+    def collect(self, timeout: float) -> list[Fit]:
+        """The fits that end within `timeout` seconds. A crash is a failed fit."""
+
+    def abandon(self) -> list[Fit]:
+        """Stop the running fits."""
+
 
 class _Worker:
     """A process of its own, so that a crash is known to be its one job's."""
 
-    def __init__(self) -> None:
+    def __init__(self, slot: int) -> None:
+        self.slot = slot
         context = get_context("loky")  # unlike "spawn", it does not run the user's script again
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(
-            target=worker_main.serve, args=(theirs, os.getpid()), env=worker_main.ENVIRONMENT
+            target=worker_main.serve,
+            args=(theirs, os.getpid(), slot),
+            env=worker_main.ENVIRONMENT,
+            daemon=True,
         )
         self.process.start()
         theirs.close()
@@ -40,6 +65,9 @@ class _Worker:
     def kill(self) -> None:
         if self.process.is_alive():
             kill_process_tree(self.process)
+
+    def close(self) -> None:
+        self.kill()
         self.pipe.close()
 
     def cause_of_death(self) -> Fit:
@@ -55,32 +83,35 @@ class _Worker:
         return self.job.result(Status.FAILED, cause, fit_seconds=seconds)
 
 
-class Workers:
-    """Processes start when first needed, and all end when the `with` block does."""
+class Processes:
+    """Local workers. Each starts when first needed, and its slot says which GPU it would use."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, size: int, first_slot: int = 0) -> None:
+        self.size, self._slots = size, set(range(first_slot, first_slot + size))
         self._idle: list[_Worker] = []
         self._busy: list[_Worker] = []
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def kill(self) -> None:
+        """Another thread may call this: `collect` then reports the fits as failed."""
         for worker in self._idle + self._busy:
             worker.kill()
 
+    def close(self) -> None:
+        for worker in self._idle + self._busy:
+            worker.close()
+
     @property
-    def running(self) -> list[Job]:
-        return [worker.job for worker in self._busy]
+    def running(self) -> int:
+        return len(self._busy)
 
     def submit(self, job: Job, task: Task) -> None:
         self._idle = [worker for worker in self._idle if worker.process.is_alive()]
-        self._busy.append(self._idle.pop() if self._idle else _Worker())
+        if not self._idle:
+            self._idle.append(_Worker(min(self._slots - {each.slot for each in self._busy})))
+        self._busy.append(self._idle.pop())
         self._busy[-1].send(job, task)
 
     def collect(self, timeout: float) -> list[Fit]:
-        """The fits that end within `timeout` seconds. A worker's death is a failed fit."""
         ready = wait([worker.pipe for worker in self._busy], timeout)
         fits = []
         for worker in [each for each in self._busy if each.pipe in ready]:
@@ -89,17 +120,15 @@ class Workers:
                 self._idle.append(worker)
             except (EOFError, OSError):
                 fits.append(worker.cause_of_death())
-                worker.kill()
+                worker.close()
             self._busy.remove(worker)
         return fits
 
     def abandon(self) -> list[Fit]:
-        """Stop the running fits."""
         fits = []
         while self._busy:
             worker = self._busy.pop()
             seconds = time.monotonic() - worker.started
-            worker.kill()
-            note = "the time budget ran out before it had a result"
-            fits.append(worker.job.result(Status.SKIPPED, note, fit_seconds=seconds))
+            worker.close()
+            fits.append(worker.job.result(Status.SKIPPED, ABANDONED, fit_seconds=seconds))
         return fits

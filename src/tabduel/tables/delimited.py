@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import pandas as pd
@@ -14,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from tabduel.errors import InputError
 from tabduel.tables import limits
-from tabduel.tables.header import HEAD_ROWS, find_layout
+from tabduel.tables.header import HEAD_ROWS, Layout, find_layout
 from tabduel.tables.options import ReadOptions
 from tabduel.tables.table import Finding, RawTable
 
@@ -23,21 +24,30 @@ BLOCK_BYTES = 2**22  # also the longest row that Arrow takes
 _NO_DATA = re.compile(r"\s*(```.*|#[^,;|\t]*|\x1a)?\s*")  # blank, a code fence or a comment
 
 
-def read_delimited(data: bytes, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    """`data` is UTF-8."""
+@dataclass
+class Continuation:
+    """What the pieces of a file that have been read settle for the next."""
+
+    separator: str = ""
+    names: list[str] = field(default_factory=list)
+    lines: int = 0
+
+
+def read_delimited(
+    data: bytes, options: ReadOptions, expected: Collection[str], after: Continuation | None = None
+) -> RawTable:
+    """`data` is UTF-8. If it is a piece of a file, `after` is read and brought up to date."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-    separator = _given_separator(options.separator) or _likeliest_separator(data)
+    known = replace(after) if after else Continuation()
+    separator = known.separator or _given_separator(options.separator) or _likeliest_separator(data)
     data = _without_alignment(data, separator)
-    lines = list(islice(_lines(data), 20 * HEAD_ROWS))
-    reader = csv.reader(lines, delimiter=separator)
-    rows, starts = [], [0]
-    for row in islice(reader, HEAD_ROWS + (options.header_row or 0)):
-        rows.append(row)
-        starts.append(reader.line_num)
-    layout = find_layout(rows, options.header_row, expected)
-    cells_per_character = sum(map(len, rows)) / len("".join(lines[: starts[-1]]))
-    limits.check_cell_count(int(cells_per_character * len(data)))
-    offset = len("".join(lines[: starts[layout.first_row]]).encode())
+    if known.names:
+        layout, skip, offset = Layout(known.names, 0, ()), 0, 0
+    else:
+        layout, skip, offset = _head(data, separator, options, expected)
+    if after:
+        after.separator, after.names = separator, layout.names
+        after.lines += data.count(b"\n") or data.count(b"\r")
 
     quoted = b'"' in data
     bad_rows: list[int] = []
@@ -65,13 +75,13 @@ def read_delimited(data: bytes, options: ReadOptions, expected: Collection[str])
             ),
         )
     except pa.ArrowInvalid as error:
-        _check_lines(data, separator, starts[layout.first_row], width)
+        _check_lines(data, separator, skip, known.lines, width)
         raise InputError(
             f"A row is longer than the limit of {BLOCK_BYTES // 2**20} MB; shorten its cells."
         ) from error
     # A quote that never closes swallows the rows after it without making any row ragged.
     if quoted and (bad_rows or any(map(_spans_lines, table.columns))):
-        _check_lines(data, separator, starts[layout.first_row], None)
+        _check_lines(data, separator, skip, known.lines, None)
 
     findings = layout.findings
     if bad_rows:
@@ -79,6 +89,23 @@ def read_delimited(data: bytes, options: ReadOptions, expected: Collection[str])
         findings += (Finding("bad-rows", None, message),)
     frame: pd.DataFrame = table.to_pandas().set_axis(layout.names, axis="columns")
     return RawTable(frame, findings, separator)
+
+
+def _head(
+    data: bytes, separator: str, options: ReadOptions, expected: Collection[str]
+) -> tuple[Layout, int, int]:
+    """The layout, and the lines and bytes that come before the data."""
+    lines = list(islice(_lines(data), 20 * HEAD_ROWS))
+    reader = csv.reader(lines, delimiter=separator)
+    rows, starts = [], [0]
+    for row in islice(reader, HEAD_ROWS + (options.header_row or 0)):
+        rows.append(row)
+        starts.append(reader.line_num)
+    layout = find_layout(rows, options.header_row, expected)
+    cells_per_character = sum(map(len, rows)) / len("".join(lines[: starts[-1]]))
+    limits.check_cell_count(int(cells_per_character * len(data)))
+    skip = starts[layout.first_row]
+    return layout, skip, len("".join(lines[:skip]).encode())
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
@@ -121,10 +148,13 @@ def _spans_lines(column: pa.ChunkedArray) -> bool:
     return any(pc.any(pc.match_substring(column, end)).as_py() for end in "\n\r")
 
 
-def _check_lines(data: bytes, separator: str, skip: int, width: int | None) -> None:
-    """Name the first line with a stray quote or, given a `width`, another number of cells."""
+def _check_lines(data: bytes, separator: str, skip: int, earlier: int, width: int | None) -> None:
+    """Name the first line with a stray quote or, given a `width`, another number of cells.
+
+    `skip` lines of `data` are not rows, and `earlier` lines came in earlier pieces.
+    """
     reader = csv.reader(islice(_lines(data), skip, None), delimiter=separator, strict=True)
-    line = skip + 1
+    line = earlier + skip + 1
     try:
         for row in reader:
             if width and len(row) != width and not _NO_DATA.fullmatch(separator.join(row)):
@@ -134,7 +164,7 @@ def _check_lines(data: bytes, separator: str, skip: int, width: int | None) -> N
                     "mend it, pass --skip-bad-rows to leave such lines out, or correct the "
                     "layout with --separator or --header-row."
                 )
-            line = skip + reader.line_num + 1
+            line = earlier + skip + reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"Line {line:,} opens a quote that does not close at the end of a cell; "

@@ -27,6 +27,7 @@ USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 PARQUET = {".parquet", ".pq"}
 JSON_LINES = {".jsonl", ".ndjson", ".json"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+NOT_DELIMITED = {*PARQUET, *JSON_LINES, *WORKBOOKS, ".arff"}
 _ARFF_DATE = re.compile(r"""(?im)^(@attribute\s+(?:'.*?'|".*?"|\S+))\s+date\b.*""")
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
@@ -37,14 +38,16 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 
 
 def read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    data, suffix = _unpacked(path)
+    limits.check_bytes(path.stat().st_size)
+    stream, suffix = opened(path)
+    data = _within_limit(stream)
     if not data:
         raise InputError("The file is empty; pass one that holds a table.")
     if suffix in PARQUET:
         return RawTable(_parquet(data))
     if suffix in WORKBOOKS:
         return _workbook(data, options, expected)
-    data, findings = _as_utf8(data, options.encoding)
+    data, findings = as_utf8(data, options.encoding)
     if suffix == ".arff":
         raw = RawTable(_arff(data))
     elif suffix in JSON_LINES:
@@ -54,19 +57,18 @@ def read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> Ra
     return replace(raw, findings=(*findings, *raw.findings))
 
 
-def _unpacked(path: Path) -> tuple[bytes, str]:
-    """The file's content and the suffix that gives its format."""
+def opened(path: Path) -> tuple[Any, str]:
+    """A stream of the file's content, and the suffix that gives its format."""
     suffix = path.suffix.lower()
     if suffix == ".zip":
         with zipfile.ZipFile(path) as archive:
             files = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
             if len(files) != 1:
                 raise InputError(f"The archive holds {len(files)} files; unpack it and pass one.")
-            return _within_limit(archive.open(files[0])), Path(files[0]).suffix.lower()
+            return archive.open(files[0]), Path(files[0]).suffix.lower()
     if suffix in DECOMPRESSORS:
-        return _within_limit(DECOMPRESSORS[suffix](path)), Path(path.stem).suffix.lower()
-    limits.check_bytes(path.stat().st_size)
-    return path.read_bytes(), suffix
+        return DECOMPRESSORS[suffix](path), Path(path.stem).suffix.lower()
+    return path.open("rb"), suffix
 
 
 def _within_limit(stream: Any) -> bytes:
@@ -78,7 +80,7 @@ def _within_limit(stream: Any) -> bytes:
     return content.getvalue()
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
     encodings = [encoding] if encoding else USUAL_ENCODINGS
     readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
     # Valid UTF-8 is UTF-8, even where the library finds another reading more like a language.
@@ -100,7 +102,10 @@ def _parquet(data: bytes) -> pd.DataFrame:
     shape = pyarrow.parquet.read_metadata(pa.BufferReader(data))
     limits.check_columns(shape.num_columns)
     limits.check_cell_count(shape.num_rows * shape.num_columns)
-    frame = pd.read_parquet(io.BytesIO(data))
+    return with_named_index(pd.read_parquet(io.BytesIO(data)))
+
+
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index() if all(frame.index.names) else frame
 
 

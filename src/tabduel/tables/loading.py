@@ -7,7 +7,7 @@ import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import names
-from tabduel.tables.new_rows import novelties, read_new_rows
+from tabduel.tables.new_rows import Novelties, read_new_rows
 from tabduel.tables.options import Source, TableOptions
 from tabduel.tables.reading import empty_rows, read_table
 from tabduel.tables.roles import assign_roles
@@ -71,7 +71,7 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     features, values, left_out = _labelled(new.features, values, schema, "Test rows")
     if len(values) < 2:
         raise InputError(f"The test table has too few rows with a {schema.target!r}; add some.")
-    about_test = [*new.findings, *novelties(table.features, features)]
+    about_test = [*new.findings, *Novelties(table.features).count(features).findings()]
     findings = [replace(each, message=f"Test table: {each.message}") for each in about_test]
     joined = pd.concat([table.features, features], ignore_index=True)
     levels = {name: "category" for name, role in schema.roles.items() if role == Role.CATEGORICAL}

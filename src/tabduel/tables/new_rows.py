@@ -1,19 +1,27 @@
 """Further rows, for `predict` or `--test`, read in the terms of the training table."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import names
 from tabduel.tables.options import ReadOptions, Source
+from tabduel.tables.pieces import read_pieces
 from tabduel.tables.reading import read_table
 from tabduel.tables.roles import unread_cells
 from tabduel.tables.schema import Role, Schema
 from tabduel.tables.spelling import with_spelling
-from tabduel.tables.table import Finding
+from tabduel.tables.table import Finding, RawTable
 
 _MEASURED = {Role.NUMERIC: "numbers", Role.DATETIME: "dates"}
+_NOVELTY = {
+    "unseen-level": "{!r} has a level unseen in training in {}.",
+    "new-blank": "{!r} is blank in {}, and never was in training.",
+}
 
 
 @dataclass(frozen=True)
@@ -25,9 +33,38 @@ class NewRows:
 
 
 def read_new_rows(source: Source, schema: Schema, options: ReadOptions) -> NewRows:
-    roles = schema.roles
-    raw = read_table(source, options, expected=roles)
-    findings = list(raw.findings)
+    return _in_terms_of(schema, read_table(source, options, expected=schema.roles), options)
+
+
+def read_new_pieces(source: Source, schema: Schema, options: ReadOptions) -> Iterator[NewRows]:
+    """The same for a file of any length. A later piece's findings say where it starts."""
+    rows = 0
+    for raw in read_pieces(source, options, expected=schema.roles):
+        new = _in_terms_of(schema, raw, options)
+        if rows:
+            _require_same_spelling(schema, new.schema, rows)
+            later = (replace(f, message=f"After row {rows:,}: {f.message}") for f in new.findings)
+            new = replace(new, findings=tuple(later))
+        # A piece that shows no decimal mark leaves the last one standing.
+        decimal = new.schema.decimal or (schema.decimal if rows else "")
+        schema, rows = replace(new.schema, decimal=decimal), rows + len(new.cells)
+        yield new
+
+
+def _require_same_spelling(earlier: Schema, later: Schema, rows: int) -> None:
+    for kind, option, was, now in (
+        ("numbers", "--decimal", earlier.decimal, later.decimal),
+        ("dates", "--date-order", earlier.date_order, later.date_order),
+    ):
+        if was and now and was != now:
+            raise InputError(
+                f"The first {rows:,} rows were read with {option} {was}, but later {kind} need "
+                f"{option} {now}; pass the one that is right."
+            )
+
+
+def _in_terms_of(schema: Schema, raw: RawTable, options: ReadOptions) -> NewRows:
+    roles, findings = schema.roles, list(raw.findings)
     found = list(raw.frame.columns)
     if positional := _names_by_position(found, schema):
         renamed = positional
@@ -56,20 +93,32 @@ def read_new_rows(source: Source, schema: Schema, options: ReadOptions) -> NewRo
     return NewRows(raw.frame, features, schema, tuple(findings))
 
 
-def novelties(training: pd.DataFrame, new: pd.DataFrame) -> list[Finding]:
-    """Per column: levels that training never showed, and blanks where it had none."""
-    findings = []
-    for name, values in new.items():
-        of_all = f"of {len(new):,} rows"
-        if values.dtype == "category":
-            unseen = values.notna() & ~values.isin(training[name].dropna().unique())
-            if count := int(unseen.sum()):
-                message = f"{name!r} has a level unseen in training in {count:,} {of_all}."
-                findings.append(Finding("unseen-level", name, message))
-        if (count := int(values.isna().sum())) and not training[name].hasnans:
-            message = f"{name!r} is blank in {count:,} {of_all}, and never was in training."
-            findings.append(Finding("new-blank", name, message))
-    return findings
+class Novelties:
+    """Counts, per column, levels that training never showed and blanks where it had none."""
+
+    def __init__(self, training: pd.DataFrame) -> None:
+        categories = training.select_dtypes("category")
+        self._levels = {name: column.dropna().unique() for name, column in categories.items()}
+        self._whole = [name for name, column in training.items() if not column.hasnans]
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._rows = 0
+
+    def count(self, new: pd.DataFrame) -> Self:
+        self._rows += len(new)
+        for name, levels in self._levels.items():
+            self._counts["unseen-level", name] += (
+                new[name].notna() & ~new[name].isin(levels)
+            ).sum()
+        for name in self._whole:
+            self._counts["new-blank", name] += new[name].isna().sum()
+        return self
+
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(kind, name, _NOVELTY[kind].format(name, f"{count:,} of {self._rows:,} rows"))
+            for (kind, name), count in self._counts.items()
+            if count
+        ]
 
 
 def _layout(schema: Schema) -> list[str]:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,13 +40,18 @@ def read_table(source: Source, options: ReadOptions, expected: Collection[str] =
         raise InputError(
             f"A {type(source).__name__} is not a table; pass a path, or a pandas or polars frame."
         )
+    return cleaned(raw, in_file=isinstance(source, str | Path))
+
+
+def cleaned(raw: RawTable, *, in_file: bool, at_end: bool = True) -> RawTable:
+    """`at_end` says that no further piece of the file follows."""
     limits.check_columns(raw.frame.shape[1])
     frame = _with_plain_columns(raw.frame.reset_index(drop=True))
     if frame.empty:
         raise InputError("The table has no rows of data; add some, or pass --header-row 0.")
     limits.check_cells(frame)
     raw = replace(raw, frame=frame)
-    return _without_furniture(raw) if isinstance(source, str | Path) else raw
+    return _without_furniture(raw, at_end) if in_file else raw
 
 
 def empty_rows(frame: pd.DataFrame) -> np.ndarray:
@@ -62,8 +68,14 @@ def empty_rows(frame: pd.DataFrame) -> np.ndarray:
 def _from_path(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
     if path.is_dir():
         raise InputError(f"{str(path)!r} is a folder; pass a file that holds one table.")
-    try:
+    with reading_errors(path):
         return read_file(path, options, expected)
+
+
+@contextmanager
+def reading_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError as error:
         raise InputError(f"There is no file {str(path)!r}; check the path.") from error
     except (InputError, ImportError, MemoryError):
@@ -105,7 +117,7 @@ def _plain(column: pd.Series) -> pd.Series:
     return column.astype(object).map(str, na_action="ignore").astype("str")
 
 
-def _without_furniture(raw: RawTable) -> RawTable:
+def _without_furniture(raw: RawTable, at_end: bool) -> RawTable:
     """Leave out headers that recur, as in joined files, and a closing row of totals."""
     frame, findings = raw.frame, raw.findings
     if any(dtype != "str" for dtype in frame.dtypes) or frame.shape[1] < 2:
@@ -118,7 +130,7 @@ def _without_furniture(raw: RawTable) -> RawTable:
         message = f"Rows that repeat the header were left out: {len(unwanted):,}."
         findings += (Finding("layout", None, message),)
     filled = np.delete(np.arange(len(frame)), empty_rows(frame))
-    if len(filled) > 2 and _ends_in_totals(frame.iloc[: filled[-1] + 1]):
+    if at_end and len(filled) > 2 and _ends_in_totals(frame.iloc[: filled[-1] + 1]):
         unwanted.append(filled[-1])
         findings += (Finding("layout", None, "The last row holds totals and was left out."),)
     if not unwanted:

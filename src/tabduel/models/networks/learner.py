@@ -60,7 +60,7 @@ class NetworkLearner(Learner):
         self, train: Rows, data: Batch, stop: Batch | None, deadline: Deadline
     ) -> list[float]:
         """Train the new network on `data`, which is `train` as tensors."""
-        return train_network(self.network, self.settings, data, stop, deadline)
+        return train_network(self.network, self.settings, data, stop, deadline, self.device)
 
     def _batch(self, rows: Rows) -> Batch:
         if self.classes:
@@ -75,7 +75,7 @@ class NetworkLearner(Learner):
 
     def state(self) -> State:
         weights = {
-            f"weights/{key}": each.numpy() for key, each in self.network.state_dict().items()
+            f"weights/{key}": each.cpu().numpy() for key, each in self.network.state_dict().items()
         }
         return {"shape": pack_json(asdict(self.shape)), **weights}
 

@@ -19,6 +19,9 @@ class Batch(NamedTuple):
     codes: Tensor
     target: Tensor
 
+    def to(self, device: str) -> "Batch":
+        return Batch(*(part.to(device) for part in self))
+
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
@@ -38,12 +41,12 @@ def infer(network: nn.Module, numeric: Tensor, codes: Tensor, classify: bool, si
     """Probabilities or values, averaged over members: rows × outputs."""
     network.eval()
     size = min(size, getattr(network, "rows_per_pass", size))
-    parts = []
+    device, parts = next(network.parameters()).device, []
     for chunk in zip(numeric.split(size), codes.split(size), strict=True):
-        output = network(*chunk)
+        output = network(*(each.to(device) for each in chunk))
         output = output.double().softmax(dim=-1) if classify else output
         parts.append(output.mean(dim=1) if output.ndim == 3 else output)
-    return torch.cat(parts)
+    return torch.cat(parts).cpu()
 
 
 def held_out_loss(
@@ -63,7 +66,7 @@ def backpropagate(network: Network, batch: Batch) -> Tensor:
         loss = network.loss(*batch)
         loss.backward()
         return loss.detach()
-    total = torch.zeros(())
+    total = batch.numeric.new_zeros(())
     for part in map(Batch, *(each.split(network.rows_per_pass) for each in batch)):
         loss = network.loss(*part) * (len(part.target) / rows)
         loss.backward()
@@ -72,15 +75,20 @@ def backpropagate(network: Network, batch: Batch) -> Tensor:
 
 
 def train_network(
-    network: Network, settings: Settings, data: Batch, stop: Batch | None, deadline: Deadline
+    network: Network,
+    settings: Settings,
+    data: Batch,
+    stop: Batch | None,
+    deadline: Deadline,
+    device: str = "cpu",
 ) -> list[float]:
-    """Leave `network` at its best epoch on `stop`, or its last without one.
+    """Leave `network` on `device`, at its best epoch on `stop`, or its last without one.
 
     Returns each epoch's loss on `stop`, or on the training rows without one.
     """
     settings = settings.for_columns(data.numeric.shape[1] + data.codes.shape[1])
     network.see_target(data.target)
-    rows = len(data.target)
+    network, data, rows = network.to(device), data.to(device), len(data.target)
     edges = batch_edges(rows, settings.rows_per_batch(rows))
     parameters = list(network.parameters())
     optimiser = settings.optimiser(parameters)
@@ -88,9 +96,9 @@ def train_network(
 
     def run_epoch() -> float:
         network.train()
-        order = torch.randperm(rows)
+        order = torch.randperm(rows).to(device)
         shuffled = [part[order] for part in data]
-        total, seen = torch.zeros(()), 0
+        total, seen = torch.zeros((), device=device), 0
         for start, end in pairwise(edges):
             optimiser.zero_grad()
             loss = backpropagate(network, Batch(*(part[start:end] for part in shuffled)))

@@ -42,6 +42,7 @@ class XGBoost(Booster):
             "objective": self.objective("reg:squarederror", "binary:logistic", "multi:softprob"),
             "seed": self.seed,
             "nthread": 1,
+            "device": self.device if xgboost.build_info()["USE_CUDA"] else "cpu",
         }
         if self.classes > 2:
             params["num_class"] = self.classes

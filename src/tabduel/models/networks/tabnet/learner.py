@@ -49,14 +49,14 @@ class TabNetLearner(NetworkLearner):
         if start is not None:
             self.network.encoder.load_state_dict(start.state_dict())
         settings = replace(self.settings, max_epochs=self.settings.epochs(len(data.target)))
-        losses = train_network(self.network, settings, data, stop, deadline)
+        losses = train_network(self.network, settings, data, stop, deadline, self.device)
         deadline.cut_short |= half.cut_short  # only now, or fine-tuning would stop at once
         return losses
 
     def _pretrain(self, inputs: Inputs, deadline: Deadline) -> TabNetEncoder:
         """A gap counts as a value here, as it does in supervised training."""
         missing = np.zeros((len(inputs), self.network.encoder.columns), bool)
-        autoencoder, _ = pretrain(self.settings, inputs, missing, deadline)
+        autoencoder, _ = pretrain(self.settings, inputs, missing, deadline, self.device)
         return autoencoder.encoder
 
     def explain(self, inputs: Inputs) -> Explanation:

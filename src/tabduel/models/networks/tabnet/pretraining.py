@@ -24,7 +24,11 @@ def flagged_tensors(inputs: Inputs, missing: np.ndarray) -> tuple[Tensor, Tensor
 
 
 def pretrain(
-    settings: SharedSettings, inputs: Inputs, missing: np.ndarray, deadline: Deadline
+    settings: SharedSettings,
+    inputs: Inputs,
+    missing: np.ndarray,
+    deadline: Deadline,
+    device: str = "cpu",
 ) -> tuple[Autoencoder, list[float]]:
     """A trained autoencoder and each epoch's loss. A random fifth of the rows stops it early."""
     settings.check()
@@ -36,4 +40,4 @@ def pretrain(
     network.initialise(rows.numeric, rows.codes)
     order = torch.randperm(len(inputs))
     data, stop = (Batch(*(part[each] for part in rows)) for each in (order[held:], order[:held]))
-    return network, train_network(network, settings, data, stop if held else None, deadline)
+    return network, train_network(network, settings, data, stop if held else None, deadline, device)

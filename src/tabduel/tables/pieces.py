@@ -1,0 +1,85 @@
+"""A large Parquet or delimited file, a piece at a time. Any other table is one piece."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from tabduel.tables import formats, limits
+from tabduel.tables.delimited import Continuation, read_delimited
+from tabduel.tables.options import ReadOptions, Source
+from tabduel.tables.reading import cleaned, read_table, reading_errors
+from tabduel.tables.table import RawTable
+
+PIECE_BYTES = 2**27  # of text
+PIECE_CELLS = 2**24  # of Parquet
+
+
+def read_pieces(
+    source: Source, options: ReadOptions, expected: Collection[str]
+) -> Iterator[RawTable]:
+    path = Path(source).expanduser() if isinstance(source, str | Path) else None
+    if path and path.is_file():
+        with reading_errors(path):
+            if path.suffix.lower() in formats.PARQUET:
+                pieces = _parquet(path)
+            else:
+                pieces = _delimited(path, options, expected)
+            if first := next(pieces, None):
+                yield first
+                yield from pieces
+                return
+    yield read_table(source, options, expected)
+
+
+def _parquet(path: Path) -> Iterator[RawTable]:
+    """Nothing if the file is small."""
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(path, pre_buffer=False)
+    rows, columns = file.metadata.num_rows, file.metadata.num_columns
+    limits.check_columns(columns)
+    if rows * columns <= PIECE_CELLS:
+        return
+
+    def with_gaps(kind: pa.DataType) -> pd.api.extensions.ExtensionDtype | None:
+        """Integers keep their type, whether or not a piece happens to hold a gap."""
+        signed = pd.Int64Dtype() if pa.types.is_signed_integer(kind) else None
+        return pd.UInt64Dtype() if pa.types.is_unsigned_integer(kind) else signed
+
+    for batch in file.iter_batches(PIECE_CELLS // columns):
+        frame = batch.to_pandas(types_mapper=with_gaps)
+        yield cleaned(RawTable(formats.with_named_index(frame)), in_file=True, at_end=False)
+
+
+def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> Iterator[RawTable]:
+    """Nothing if the file is small, of another format, or in an encoding of wide characters."""
+    stream, suffix = formats.opened(path)
+    with stream:
+        data = stream.read(PIECE_BYTES) if suffix not in formats.NOT_DELIMITED else b""
+        if len(data) < PIECE_BYTES or b"\x00" in data[:1000]:
+            return
+        after = Continuation()
+        while data:
+            more = stream.read(PIECE_BYTES)
+            limits.check_bytes(len(data))
+            if end := _end_of_rows(data) if more else len(data):
+                text, findings = formats.as_utf8(data[:end], options.encoding)
+                raw = read_delimited(text, options, expected, after)
+                if len(raw.frame):
+                    raw = replace(raw, findings=(*findings, *raw.findings))
+                    yield cleaned(raw, in_file=True, at_end=not more)
+            data = data[end:] + more
+
+
+def _end_of_rows(data: bytes) -> int:
+    """Just past the last line end outside quotes; with a stray quote, past the last of all."""
+    ending = b"\n" if b"\n" in data else b"\r"
+    end = last = data.rfind(ending) + 1
+    quotes = data.count(b'"', 0, end)
+    while quotes % 2:
+        start = data.rfind(ending, 0, end - 1) + 1
+        quotes, end = quotes - data.count(b'"', start, end), start
+    return end or last

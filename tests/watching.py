@@ -1,0 +1,23 @@
+"""Watch a command that runs beside the test."""
+
+import time
+
+import pytest
+
+from tabduel.store.folder import stored_study
+from tabduel.store.store import Store
+
+
+def wait_for(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("the condition never held")
+
+
+def stored_fits(folder):
+    if not stored_study(folder):
+        return 0
+    with Store(folder) as store:
+        return len(store.fits())
