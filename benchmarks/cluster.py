@@ -38,7 +38,7 @@ def seconds_for(client, fits, seconds_each):
     model = get_model("xgboost")
     task = paper_task("reg_num/simulated", table, 10_000)
     arms = [Arm(task, "", model, model.space("paper"), METRICS["r2"], 0)]
-    workers = Cluster(client, partial(cluster_stub.sleeping_fit, seconds_each))
+    workers = Cluster(client, fit=partial(cluster_stub.sleeping_fit, seconds_each))
     with tempfile.TemporaryDirectory() as folder, Store.start(Path(folder), {"a": 1}) as store:
         plan, started = TrialPlan(arms, History(arms, store.fits()), fits), time.perf_counter()
         run_plan(plan, arms, store, workers, Budget(None, fits, workers.size), lambda fits: None)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.metrics import METRICS
+from tabduel.models.registry import get_model
+from tabduel.search.arm import Arm
 from tabduel.store.effort import Effort
 from tabduel.store.records import AS_IS, Fit, Key, Predictions, Status
 from tabduel.store.store import Store
@@ -58,3 +60,12 @@ def store_with(folder, task, metric, contestants):
                 fit = (key, "", family, {}, Status.OK, "", *scores, seconds)
                 store.add_fits([Fit(*fit, predictions=predicted)])
     return Store(folder)
+
+
+TASK = task_for(np.arange(100) % 2, classes=(0, 1))
+
+
+def job(name):
+    model = get_model(name)
+    arm = Arm(TASK, "", model, model.space("compact"), METRICS["log_loss"], 0)
+    return arm.job(0, 0, arm.params(0, 0))

@@ -2,6 +2,7 @@
 
 import time
 
+import psutil
 import pytest
 
 from tabduel.store.folder import stored_study
@@ -21,3 +22,10 @@ def stored_fits(folder):
         return 0
     with Store(folder) as store:
         return len(store.fits())
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -58,6 +58,9 @@ def test_the_shwartz_ziv_suite_chooses_and_ranks_by_least_loss(tmp_path):
     losses = losses.join(blends["classical, weighted"])
     ranks = {model: row["rank"] for model, row in summary["across"]["models"].items()}
     assert ranks == losses.rank(axis=1).mean().to_dict()
+    with Store(run.path) as store:  # as when a pruned run has had one fold made again
+        store.drop_predictions(key for key in store.with_predictions() if key.config and key.fold)
+    assert len(tabduel.load(run.path).result.ensembles.scores) == 4
     assert any("shwartz-ziv/epsilon" in caveat for caveat in summary["caveats"])
 
 

@@ -11,11 +11,12 @@ from pathlib import Path
 import distributed
 import psutil
 import pytest
-from fakes import churn
-from watching import stored_fits, wait_for
+from fakes import TASK, churn, job
+from watching import is_gone, stored_fits, wait_for
 
 import tabduel
 from tabduel import InputError, TabduelError
+from tabduel.search.cluster import Cluster
 
 SCORES = ["model", "config", "fold", "status", "validation", "test", "params"]
 OPTIONS = {"models": "linear,lightgbm", "trials": 4, "progress": False}
@@ -39,7 +40,11 @@ class Dask:
         process = psutil.Popen(
             [sys.executable, "-m", "dask", *arguments, *local],
             cwd=self.folder,
-            env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])},
+            env={
+                **os.environ,
+                "PYTHONPATH": str(Path(__file__).parents[1]),
+                "CUDA_VISIBLE_DEVICES": "",
+            },
             stderr=subprocess.DEVNULL,
         )
         self.processes.append(process)
@@ -100,6 +105,29 @@ def test_a_lost_scheduler_is_named_and_costs_no_finished_fit(dask, tmp_path):
     trials = tabduel.load(tmp_path).trials
     assert len(trials) >= 10
     assert set(trials.status) == {"ok"}
+
+
+def test_a_result_lost_with_its_worker_is_made_again_and_an_orphan_is_ended(dask):
+    first = dask.worker()
+    with distributed.Client(dask.address) as client:
+        client.wait_for_workers(1)
+        with pytest.raises(InputError, match=r"On the worker .* finds no GPU"):
+            Cluster(client, "cuda")
+        cluster = Cluster(client)
+        cluster.submit(job("linear"), TASK)
+        (future,) = cluster._jobs
+        wait_for(future.done)
+        dask.kill(first)
+        wait_for(lambda: future.status != "finished")
+        assert (cluster.collect(0.1), cluster.running) == ([], 1)
+        second, fits = dask.worker(), []
+        wait_for(lambda: fits.extend(cluster.collect(0.1)) or fits)
+        assert [fit.status for fit in fits] == ["ok"]
+
+        (fitter,) = (p for p in second.children(True) if "LokyProcess" in " ".join(p.cmdline()))
+        cluster.submit(job("plugins:Sleeps"), TASK)
+        wait_for(lambda: any(client.call_stack().values()))
+    wait_for(lambda: is_gone(fitter))
 
 
 def test_options_that_cannot_work(tmp_path):

@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 from fakes import churn
-from watching import stored_fits, wait_for
+from watching import is_gone, stored_fits, wait_for
 
 import tabduel
 from tabduel import InputError, TabduelError
@@ -45,13 +45,6 @@ def test_if_every_fit_dies_the_cause_is_named(tmp_path):
         tabduel.compare(churn(), "churn", out=tmp_path, models="plugins:Exits", time="1h", **QUICK)
     assert not isinstance(raised.value, InputError)
     assert "status 7" in (tmp_path / "trials.csv").read_text()
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it signals a process group")

@@ -1,21 +1,9 @@
 from contextlib import closing
 from dataclasses import replace
 
-import numpy as np
-from fakes import task_for
+from fakes import TASK, job
 
-from tabduel.analysis.metrics import METRICS
-from tabduel.models.registry import get_model
-from tabduel.search.arm import Arm
 from tabduel.search.workers import Processes
-
-TASK = task_for(np.arange(100) % 2, classes=(0, 1))
-
-
-def job(name):
-    model = get_model(name)
-    arm = Arm(TASK, "", model, model.space("compact"), METRICS["log_loss"], 0)
-    return arm.job(0, 0, arm.params(0, 0))
 
 
 def test_a_fit_that_sleeps_past_its_limit_is_stopped_and_the_next_one_runs():

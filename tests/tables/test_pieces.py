@@ -70,9 +70,28 @@ def test_a_late_sign_of_another_date_order_is_refused_and_nothing_is_written(tmp
     rows = ["x,note,day", *["1,a,01/02/2020"] * 300, "1,a,25/02/2020"]
     (path := tmp_path / "t.csv").write_text("\n".join(rows))
     frames = (new.features for new in read_new_pieces(path, SCHEMA, ReadOptions()))
-    with pytest.raises(InputError, match="--date-order dmy"):
+    with pytest.raises(InputError, match="later rows show that 01/02/2020"):
         write_pieces(frames, tmp_path / "out.csv")
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_one_column_cannot_change_its_decimal_mark_midway(tmp_path):
+    schema = Schema((Column("a", Role.NUMERIC), Column("b", Role.NUMERIC)), "y", decimal=".")
+    (path := tmp_path / "t.csv").write_text("a,b\n" + '1.5,"1,250"\n' * 300 + '1.5,"1,25"\n' * 99)
+    with pytest.raises(InputError, match="In column 'b', later rows show that 1,250"):
+        list(read_new_pieces(path, schema, ReadOptions()))
+
+
+def test_a_later_piece_may_be_the_first_to_show_a_mark_or_be_unreadable(tmp_path):
+    cells = ["1"] * 200 + ["pending"] * 100 + ["1,25"] * 200
+    (path := tmp_path / "t.csv").write_text("x;note;day\n" + ";a;2020-01-01\n".join([*cells, ""]))
+    assert features(path).x.value_counts().to_dict() == {1: 200, 1.25: 200}
+
+
+def test_a_named_range_index_is_a_column(tmp_path):
+    table().set_axis(pd.RangeIndex(5, 305, name="id")).to_parquet(tmp_path / "t.pq")
+    cells = [new.cells for new in read_new_pieces(tmp_path / "t.pq", SCHEMA, ReadOptions())]
+    assert pd.concat(cells).id.tolist() == list(range(5, 305))
 
 
 @pytest.mark.parametrize("name", ["out.parquet", "out.csv.gz"])

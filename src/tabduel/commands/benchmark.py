@@ -55,12 +55,16 @@ def benchmark(
     Calling again resumes the run. A larger budget, more tasks or more models extend it.
     """
     suites = _listed(suite)
-    protocol = shwartz_ziv.SUITE if shwartz_ziv.SUITE in suites else None
+    names = _listed(tasks)
+    in_question = [*suites, *(name.partition("/")[0] for name in names)]
+    protocol = shwartz_ziv.SUITE if shwartz_ziv.SUITE in in_question else None
     line_up = get_models((protocol or "grinsztajn") if models is None else models)
     search = search or ("tpe" if protocol else "random")
     check_options(space, seed, search)
     folder = Path(data_dir) if data_dir else None
-    if protocol and (len(suites) > 1 or size != "medium" or skip_leaky or not xgboost_stopping):
+    if protocol and (
+        set(suites) - {protocol} or size != "medium" or skip_leaky or not xgboost_stopping
+    ):
         raise InputError(
             f"--suite {protocol} has a protocol of its own; run it without other suites, --size, "
             "--skip-leaky and --no-xgboost-stopping."
@@ -76,9 +80,9 @@ def benchmark(
     }
     with means(time, trials, jobs, device, cluster, fit_limit, progress, started) as given:
         if protocol:
-            loaded, absent = shwartz_ziv_tasks.load_tasks(_listed(tasks), folder)
+            loaded, absent = shwartz_ziv_tasks.load_tasks(names, folder)
         else:
-            located, absent = locate(suites, _listed(tasks), folder, size, skip_leaky)
+            located, absent = locate(suites, names, folder, size, skip_leaky)
             loaded = [load_task(each, size) for each in located]
         with Store.start(Path(out or first_free(Path("runs/benchmark"), study)), study) as store:
             store.set_note("absent", absent)
@@ -137,7 +141,7 @@ class PredictionPruner:
         self.new_bytes = 0
         runs = averaged_runs(self.store, self.store.fits())
         leaders = runs.groupby(["task", "view", "model"]).validation_loss.idxmin()
-        others = runs.drop(index=leaders).query("config > 0")
+        others = runs.drop(index=leaders).query("config > 0 and not truncated")  # those are retried
         beaten = set(others[["task", "view", "model", "config"]].itertuples(index=False, name=None))
         self.store.drop_predictions(
             key for key in self.store.with_predictions() if key[:4] in beaten

@@ -16,7 +16,7 @@ from tabduel.commands.report import write_comparison
 from tabduel.commands.run import CompareRun
 from tabduel.commands.shipped import ShippedModel, load_predictor, predict_in_chunks, require_trust
 from tabduel.errors import InputError
-from tabduel.reporting.exports import write_table
+from tabduel.reporting.exports import write_csv
 from tabduel.store.folder import locked
 from tabduel.store.store import Store
 from tabduel.tables.new_rows import read_new_rows
@@ -59,7 +59,7 @@ def explain(
         if tabnet and new:
             each = (_explained(board, tabnet, fold, new.features)[1] for fold in board.folds)
             shares = sum(each, np.zeros(())) / len(board.folds)
-            write_table(
+            write_csv(
                 store.folder / "row_importance.csv", pd.DataFrame(shares, columns=saved["columns"])
             )
             saved["tabnet"]["rows"] = shares[:ROWS_IN_REPORT].tolist()

@@ -8,7 +8,7 @@ from tabduel.commands.run import BenchmarkRun, CompareRun, Run
 from tabduel.reporting.benchmark_charts import figures
 from tabduel.reporting.benchmark_outputs import benchmark_page, benchmark_summary
 from tabduel.reporting.compare_page import compare_page
-from tabduel.reporting.exports import comparison_summary, write_figures, write_summary, write_table
+from tabduel.reporting.exports import comparison_summary, write_csv, write_figures, write_summary
 from tabduel.store.folder import write_whole
 from tabduel.store.store import Store
 
@@ -23,10 +23,10 @@ def report(run: str | Path) -> Run:
 
 def write_comparison(store: Store) -> Comparison:
     folder = store.folder
-    write_table(folder / "trials.csv", store.fits())  # first, as it tells why there is no result
+    write_csv(folder / "trials.csv", store.fits())  # first, as it tells why there is no result
     result = Comparison.of(store)
     if result.importance:
-        write_table(folder / "importance.csv", result.importance.table)
+        write_csv(folder / "importance.csv", result.importance.table)
     else:  # any such files describe models that the run no longer hands back
         for name in ("importance.csv", "row_importance.csv"):
             (folder / name).unlink(missing_ok=True)
@@ -37,11 +37,11 @@ def write_comparison(store: Store) -> Comparison:
 
 def write_benchmark(store: Store) -> Benchmark:
     folder, fits = store.folder, store.fits()
-    write_table(folder / "trials.csv", fits)
+    write_csv(folder / "trials.csv", fits)
     result = Benchmark.of(store, fits)
     if not result.curves.empty:
-        write_table(folder / "curves.csv", result.curves)
-    write_table(folder / "importance.csv", result.importance)
+        write_csv(folder / "curves.csv", result.curves)
+    write_csv(folder / "importance.csv", result.importance)
     write_summary(folder, benchmark_summary(result))
     drawn = write_figures(folder / "figures", figures(result))
     write_whole(folder / "report.html", benchmark_page(result, drawn).encode())

@@ -10,7 +10,6 @@ from rich.console import Console
 
 from tabduel.errors import InputError, unknown_name
 from tabduel.models.base import Model
-from tabduel.models.devices import check_device
 from tabduel.models.plugin import source_digest
 from tabduel.models.registry import is_plugin
 from tabduel.reporting.format import duration, listed
@@ -121,9 +120,8 @@ def means(
     """
     started, console = started or now(), Console(stderr=True) if progress else None
     budget = Budget.parse(time, trials, device, fit_limit)
-    check_device(device, here=cluster is None)
-    asked = now()
-    with open_workers(jobs, cluster, console.print if console else lambda _: None) as workers:
+    asked, say = now(), console.print if console else lambda _: None
+    with open_workers(jobs, cluster, device, say) as workers:
         queued = now() - asked  # waiting for a cluster's first worker costs no budget
         yield Means(replace(budget, workers=workers.size), workers, console, started + queued)
 

@@ -1,6 +1,7 @@
 """A second baseline: a support vector machine with a Gaussian kernel."""
 
 import numpy as np
+from scipy import optimize, special
 
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding, Inputs
@@ -11,39 +12,52 @@ MOST_ROWS = 10_000  # that it trains on, since its time grows with their square
 
 
 class SVM(SklearnLearner):
-    """A logistic regression on held-out rows turns a classifier's margins into probabilities."""
+    """A classifier holds out a fifth of its training rows, to turn margins into probabilities."""
 
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
-        from sklearn.linear_model import LogisticRegression
         from sklearn.svm import SVC, SVR
 
-        width = {"gamma": self.params["gamma"] / train.inputs.numeric.shape[1]}
+        gamma = self.params["gamma"] / train.inputs.numeric.shape[1]
+        machine = (SVC if self.classes else SVR)(C=self.params["C"], gamma=gamma)
         order = np.random.default_rng(self.seed).permutation(len(train.target))
         if not self.classes:
             rows = train.take(order[:MOST_ROWS])
-            self.estimator = [
-                SVR(C=self.params["C"], **width).fit(rows.inputs.numeric, rows.target)
-            ]
+            self.estimator = [machine.fit(rows.inputs.numeric, rows.target)]
             return
-        # Both steps see a row of every class, however rare.
-        firsts = np.unique(train.target, return_index=True)[1]
-        if stop is None:
-            held, order = np.split(order, [len(order) // 5])
-            stop = train.take(held)
-        rows, each_class = train.take(np.union1d(order[:MOST_ROWS], firsts)), train.take(firsts)
-        self.estimator = [SVC(C=self.params["C"], **width).fit(rows.inputs.numeric, rows.target)]
-        parts = [part for part in (stop, each_class) if len(part.target)]
-        margins = np.concatenate([self._margins(part.inputs) for part in parts])
-        labels = np.concatenate([part.target for part in parts])
-        self.estimator.append(LogisticRegression(max_iter=300).fit(margins, labels))
+        firsts = np.unique(train.target, return_index=True)[1]  # it must see every class
+        spare, others = np.split(order[~np.isin(order, firsts)], [max(1, len(order) // 5)])
+        rows, held = (
+            train.take(np.union1d(others[:MOST_ROWS], firsts)),
+            train.take(spare[:MOST_ROWS]),
+        )
+        self.estimator = [machine.fit(rows.inputs.numeric, rows.target)]
+        self.estimator.append(_calibration(self._margins(held.inputs), held.target))
 
     def _margins(self, inputs: Inputs) -> np.ndarray:
-        return self.estimator[0].decision_function(inputs.numeric).reshape(len(inputs), -1)
+        margins = self.estimator[0].decision_function(inputs.numeric)
+        return np.column_stack([-margins, margins]) if self.classes == 2 else margins
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        if self.classes:
-            return self.estimator[1].predict_proba(self._margins(inputs))
-        return self.estimator[0].predict(inputs.numeric)
+        if not self.classes:
+            return self.estimator[0].predict(inputs.numeric)
+        return np.exp(_log_probabilities(self._margins(inputs), self.estimator[1]))
+
+
+def _log_probabilities(margins: np.ndarray, calibration: np.ndarray) -> np.ndarray:
+    return special.log_softmax(calibration[0] * margins + calibration[1:], axis=1)
+
+
+def _calibration(margins: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """One slope, then an intercept per class, each with a standard normal prior."""
+
+    def loss(calibration: np.ndarray) -> tuple[float, np.ndarray]:
+        logs, rows = _log_probabilities(margins, calibration), np.arange(len(target))
+        errors = np.exp(logs)
+        errors[rows, target] -= 1
+        gradient = np.append((errors * margins).sum(), errors.sum(axis=0)) + calibration
+        return calibration @ calibration / 2 - logs[rows, target].sum(), gradient
+
+    return optimize.minimize(loss, np.zeros(1 + margins.shape[1]), jac=True, method="L-BFGS-B").x
 
 
 def _cost(params: Params, size: Size) -> float:

@@ -56,6 +56,11 @@ def caveats(result: Benchmark) -> list[str]:
         "No result at all from": sorted(
             set(result.fits.model.unique()) - set(result.best_runs.model)
         ),
+        "Left out of the ensembles, for lack of a task:": sorted(
+            set(result.best_runs.model) - set(result.ensembles.members)
+            if len(result.ensembles.scores)
+            else ()
+        ),
         "No copy was at hand of": result.absent,
     }
     for suite, models in result.left_out.items():

@@ -63,7 +63,7 @@ def write_summary(folder: Path, summary: dict[str, Any]) -> None:
     write_whole(folder / "summary.json", f"{text}\n".encode())
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
+def write_csv(path: Path, table: pd.DataFrame) -> None:
     buffer = io.BytesIO()  # Arrow writes the benchmark's 400,000 fits much faster than pandas
     arrow_csv.write_csv(
         pyarrow.Table.from_pandas(without_formulas(table), preserve_index=False), buffer

@@ -8,31 +8,37 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import cloudpickle
 import distributed
 
 from tabduel.errors import InputError, TabduelError
+from tabduel.models.devices import check_device
 from tabduel.search import cluster_side
 from tabduel.search.arm import Job
 from tabduel.search.workers import ABANDONED
-from tabduel.store.records import Fit, Status
+from tabduel.store.records import Fit, Key, Status
 from tabduel.tables.table import Task
 
 RECOUNT_EVERY = 1.0  # seconds between looks at which workers there are
+GATHER_WITHIN = 120  # seconds
 
 
 class Cluster:
     """One fit per Dask thread. A fit whose worker leaves starts again on another."""
 
-    def __init__(self, client: distributed.Client, fit: Callable = cluster_side.fit) -> None:
+    def __init__(
+        self, client: distributed.Client, device: str = "cpu", fit: Callable = cluster_side.fit
+    ) -> None:
         self._client, self._fit, self._study = client, fit, uuid.uuid4().hex
-        self._address = client.scheduler.address
+        self._address, self._device = client.scheduler.address, device
         self._tasks: dict[str, distributed.Future] = {}
         self._jobs: dict[distributed.Future, tuple[Job, str | None, float]] = {}
         self._load: Counter[str | None] = Counter()
         self._ended: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
+        self._unsettled: list[distributed.Future] = []  # ended, but lost before they were read
         self._threads: dict[str, int] = {}
         self._recount()
 
@@ -46,7 +52,10 @@ class Cluster:
 
     def _recount(self) -> None:
         with self._scheduler():
-            self._threads, self._counted = self._client.nthreads(), time.monotonic()
+            threads = self._client.nthreads()
+            if joined := sorted(set(threads) - set(self._threads)):
+                _require_able(self._client, joined, self._device)
+        self._threads, self._counted = threads, time.monotonic()
 
     @contextmanager
     def _scheduler(self) -> Iterator[None]:
@@ -90,23 +99,34 @@ class Cluster:
         return self._tasks[task.name]
 
     def collect(self, timeout: float) -> list[Fit]:
-        ended = []
+        ended, self._unsettled = self._unsettled, []
         with suppress(queue.Empty):
             ended.append(self._ended.get(timeout=timeout))
             while True:
                 ended.append(self._ended.get_nowait())
         ended = [future for future in ended if future in self._jobs]
-        if time.monotonic() > self._counted + RECOUNT_EVERY or any(map(_went_wrong, ended)):
+        broken = {future for future in ended if future.status in ("error", "cancelled")}
+        if broken or time.monotonic() > self._counted + RECOUNT_EVERY:
             self._recount()  # a lost scheduler shows here, and is no fit's failure
-        with self._scheduler():
-            results = self._client.gather([each for each in ended if not _went_wrong(each)], "skip")
-        fits = {fit.key: fit for fit in results}
+        fits = self._results([future for future in ended if future.status == "finished"])
         for future in ended:
-            job, address, _ = self._jobs.pop(future)
-            self._load[address] -= 1
-            if job.key not in fits:
+            job, address, _ = self._jobs[future]
+            if future in broken:
                 fits[job.key] = job.result(Status.FAILED, _cause(future))
+            if job.key in fits:
+                del self._jobs[future]
+                self._load[address] -= 1
+            else:
+                self._unsettled.append(future)
         return list(fits.values())
+
+    def _results(self, futures: list[distributed.Future]) -> dict[Key, Fit]:
+        """Empty if a worker leaves meanwhile, as Dask would wait for that fit to run again."""
+        gather = partial(self._client.gather, futures, "skip", asynchronous=True)
+        with self._scheduler(), suppress(TimeoutError):
+            fits = self._client.sync(gather, callback_timeout=GATHER_WITHIN) if futures else []
+            return {fit.key: fit for fit in fits}
+        return {}
 
     def abandon(self) -> list[Fit]:
         now, jobs, self._jobs = time.monotonic(), self._jobs, {}
@@ -121,10 +141,6 @@ class Cluster:
         ]
 
 
-def _went_wrong(future: distributed.Future) -> bool:
-    return future.status != "finished"
-
-
 def _cause(future: distributed.Future) -> str:
     error = future.exception() if future.status == "error" else None
     if isinstance(error, distributed.KilledWorker):
@@ -133,7 +149,7 @@ def _cause(future: distributed.Future) -> str:
 
 
 @contextmanager
-def connected(cluster: Any, say: Callable[[str], None]) -> Iterator[Cluster]:
+def connected(cluster: Any, device: str, say: Callable[[str], None]) -> Iterator[Cluster]:
     """`cluster` is a scheduler's address, or a client, which stays open."""
     try:
         given = isinstance(cluster, distributed.Client)
@@ -147,8 +163,7 @@ def connected(cluster: Any, say: Callable[[str], None]) -> Iterator[Cluster]:
         if not client.nthreads():
             say(f"Waiting for a worker to join {client.scheduler.address}.")
             client.wait_for_workers(1)
-        _require_same_version(client)
-        workers = Cluster(client)
+        workers = Cluster(client, device)
         try:
             yield workers
         finally:
@@ -158,14 +173,21 @@ def connected(cluster: Any, say: Callable[[str], None]) -> Iterator[Cluster]:
             client.close()
 
 
-def _require_same_version(client: distributed.Client) -> None:
+def _require_able(client: distributed.Client, addresses: list[str], device: str) -> None:
+    """A worker that fails every fit at once is always free, so it would use up the whole plan."""
+
     def version() -> str:  # sent by value, so that it runs where tabduel is not installed
         from importlib import metadata
 
         return next((each.version for each in metadata.distributions(name="tabduel")), "none")
 
-    for address, theirs in client.run(version).items():
+    for address, theirs in client.run(version, workers=addresses, on_error="ignore").items():
         if theirs != version():
             raise InputError(
                 f"The worker {address} has tabduel {theirs}; install {version()} on every worker."
             )
+    if device == "cuda":
+        answers = client.run(check_device, device, True, workers=addresses, on_error="return")
+        for address, answer in answers.items():
+            if isinstance(answer, InputError):
+                raise InputError(f"On the worker {address}: {answer}")

@@ -11,6 +11,8 @@ import threading
 import time
 from dataclasses import replace
 
+import distributed
+
 from tabduel.search.workers import Processes
 from tabduel.store.records import Fit
 from tabduel.tables.table import Task
@@ -29,8 +31,10 @@ def fit(study: str, pickled_job: bytes, task: Task, seconds_left: float) -> Fit:
         process = Processes(1, first_slot=next(_slots))
         _owned[threading.get_ident()] = (study, process)
     process.submit(job, task)
-    while not (fits := process.collect(timeout=60)):
-        pass
+    worker = distributed.get_worker()
+    while not (fits := process.collect(timeout=1)):
+        if worker.state.tasks[worker.get_current_task()].state == "cancelled":
+            process.kill()  # nobody waits for it, as when the coordinator was killed
     return fits[0]
 
 

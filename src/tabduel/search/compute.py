@@ -8,12 +8,16 @@ from typing import Any
 import loky
 
 from tabduel.errors import InputError
+from tabduel.models.devices import check_device
 from tabduel.search.workers import Processes, Workers
 
 
 @contextmanager
-def open_workers(jobs: int | None, cluster: Any, say: Callable[[str], None]) -> Iterator[Workers]:
+def open_workers(
+    jobs: int | None, cluster: Any, device: str, say: Callable[[str], None]
+) -> Iterator[Workers]:
     """Local processes, or with `cluster` the workers of a Dask scheduler or client."""
+    check_device(device, here=cluster is None)
     if cluster is None:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"--jobs {jobs} is no number of workers; give at least 1.")
@@ -27,5 +31,5 @@ def open_workers(jobs: int | None, cluster: Any, say: Callable[[str], None]) -> 
         raise InputError("--cluster needs Dask; install tabduel with its cluster extra.")
     from tabduel.search.cluster import connected
 
-    with connected(cluster, say) as workers:
+    with connected(cluster, device, say) as workers:
         yield workers

@@ -24,6 +24,7 @@ from tabduel.store.snapshot import row_hashes
 from tabduel.tables.table import Task
 
 CACHE_BYTES = 400 * 2**20
+LEAST_FOR_JUDGING = 600  # seconds before predicting and saving count as hung
 LIBRARIES = ("numpy", "pandas", "sklearn", "torch", "xgboost", "lightgbm", "catboost")
 
 
@@ -63,7 +64,7 @@ def unlabelled_rows(task: Task, fold: int) -> pd.DataFrame:
 def run_fit(
     task: Task, job: Job, guard: Callable[[float], AbstractContextManager], slot: int = 0
 ) -> Fit:
-    """`guard(seconds)` surrounds the part that a time limit applies to."""
+    """`guard(seconds)` surrounds each part that a time limit applies to."""
     started = None
     try:
         rows, classes = encode(task, job), len(task.table.schema.classes)
@@ -79,7 +80,8 @@ def run_fit(
         with guard(job.limit):
             stop = rows.validation if task.split.stop_on_validation else None
             predictor.fit(rows.train, stop, deadline)
-        return _judge(job, predictor, rows, time.monotonic() - started, deadline.cut_short)
+        with guard(max(job.limit, LEAST_FOR_JUDGING)):
+            return _judge(job, predictor, rows, time.monotonic() - started, deadline.cut_short)
     except Exception as error:
         seconds = time.monotonic() - started if started else 0.0
         return job.result(Status.FAILED, describe(error), fit_seconds=seconds)

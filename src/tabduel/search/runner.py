@@ -31,14 +31,18 @@ def run_plan(
         for fit in ended:
             plan.finished(fit)
         # New jobs go out before results are written, so that no worker waits for the disk.
-        while workers.running < workers.size and (step := plan.next()):
-            if isinstance(step, Job):
-                job = replace(step, device=budget.device, limit=min(step.limit, budget.fit_limit))
-                workers.submit(job, tasks[job.key.task])
-            else:
-                plan.finished(step)
-                ended.append(step)
-        observer(store.add_fits(ended))
+        try:
+            while workers.running < workers.size and (step := plan.next()):
+                if isinstance(step, Job):
+                    limit = min(step.limit, budget.fit_limit)
+                    job = replace(step, device=budget.device, limit=limit)
+                    workers.submit(job, tasks[job.key.task])
+                else:
+                    plan.finished(step)
+                    ended.append(step)
+        finally:
+            stored = store.add_fits(ended)
+        observer(stored)
         if not workers.running:
             return
         ended = workers.collect(TICK)

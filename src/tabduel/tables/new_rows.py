@@ -17,6 +17,7 @@ from tabduel.tables.schema import Role, Schema
 from tabduel.tables.spelling import with_spelling
 from tabduel.tables.table import Finding, RawTable
 
+SAMPLED_PER_PIECE = 1000  # rows
 _MEASURED = {Role.NUMERIC: "numbers", Role.DATETIME: "dates"}
 _NOVELTY = {
     "unseen-level": "{!r} has a level unseen in training in {}.",
@@ -38,32 +39,38 @@ def read_new_rows(source: Source, schema: Schema, options: ReadOptions) -> NewRo
 
 def read_new_pieces(source: Source, schema: Schema, options: ReadOptions) -> Iterator[NewRows]:
     """The same for a file of any length. A later piece's findings say where it starts."""
-    rows = 0
+    rows, earlier = 0, None
     for raw in read_pieces(source, options, expected=schema.roles):
-        new = _in_terms_of(schema, raw, options)
+        new = _in_terms_of(schema, raw, options, earlier)
         if rows:
-            _require_same_spelling(schema, new.schema, rows)
             later = (replace(f, message=f"After row {rows:,}: {f.message}") for f in new.findings)
             new = replace(new, findings=tuple(later))
-        # A piece that shows no decimal mark leaves the last one standing.
-        decimal = new.schema.decimal or (schema.decimal if rows else "")
-        schema, rows = replace(new.schema, decimal=decimal), rows + len(new.cells)
         yield new
+        rows, earlier = rows + len(new.cells), _with_sample(earlier, new)
 
 
-def _require_same_spelling(earlier: Schema, later: Schema, rows: int) -> None:
-    for kind, option, was, now in (
-        ("numbers", "--decimal", earlier.decimal, later.decimal),
-        ("dates", "--date-order", earlier.date_order, later.date_order),
-    ):
-        if was and now and was != now:
-            raise InputError(
-                f"The first {rows:,} rows were read with {option} {was}, but later {kind} need "
-                f"{option} {now}; pass the one that is right."
-            )
+def _with_sample(earlier: NewRows | None, new: NewRows) -> NewRows:
+    def joined(part: str) -> pd.DataFrame:
+        frame = getattr(new, part)
+        sample = frame.sample(min(len(frame), SAMPLED_PER_PIECE), random_state=0)
+        return pd.concat([getattr(earlier, part, None), sample], ignore_index=True)
+
+    return replace(new, cells=joined("cells"), features=joined("features"))
 
 
-def _in_terms_of(schema: Schema, raw: RawTable, options: ReadOptions) -> NewRows:
+def _require_same_values(before: pd.Series, after: pd.Series, cells: pd.Series) -> None:
+    changed = (before != after) & (before.notna() | after.notna())
+    if changed.any():
+        raise InputError(
+            f"In column {cells.name!r}, later rows show that {cells[changed].iloc[0]} has another "
+            "meaning than it was given; pass --date-order or --decimal, or write it all one way."
+        )
+
+
+def _in_terms_of(
+    schema: Schema, raw: RawTable, options: ReadOptions, earlier: NewRows | None = None
+) -> NewRows:
+    """`earlier` samples the pieces before. Read again beside this one, it must mean the same."""
     roles, findings = schema.roles, list(raw.findings)
     found = list(raw.frame.columns)
     if positional := _names_by_position(found, schema):
@@ -78,11 +85,17 @@ def _in_terms_of(schema: Schema, raw: RawTable, options: ReadOptions) -> NewRows
 
     measured = [name for name, role in roles.items() if role in _MEASURED and name in raw.frame]
     quantity = [schema.target] if schema.target in raw.frame and not schema.classes else []
-    schema = with_spelling(schema, raw, measured + quantity, options)
-    features = schema.features(raw.frame)
+    cells, sampled = raw.frame, 0
+    if earlier:
+        cells, sampled = pd.concat([earlier.cells, cells], ignore_index=True), len(earlier.cells)
+    schema = with_spelling(schema, replace(raw, frame=cells), measured + quantity, options)
+    again = schema.features(cells)
+    features = again.iloc[sampled:].reset_index(drop=True)
     for name in measured:
         unread, kind = unread_cells(raw.frame[name], features[name]), _MEASURED[roles[name]]
-        if len(unread) > max(features[name].count(), 2):
+        if earlier:
+            _require_same_values(earlier.features[name], again[name][:sampled], earlier.cells[name])
+        elif len(unread) > max(features[name].count(), 2):
             raise InputError(
                 f"Column {name!r} held {kind} in training, but here it holds cells like "
                 f"{unread.iloc[0][:40]!r}; write them as in the training table."

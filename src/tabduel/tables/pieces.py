@@ -44,14 +44,21 @@ def _parquet(path: Path) -> Iterator[RawTable]:
     if rows * columns <= PIECE_CELLS:
         return
 
-    def with_gaps(kind: pa.DataType) -> pd.api.extensions.ExtensionDtype | None:
-        """Integers keep their type, whether or not a piece happens to hold a gap."""
-        signed = pd.Int64Dtype() if pa.types.is_signed_integer(kind) else None
-        return pd.UInt64Dtype() if pa.types.is_unsigned_integer(kind) else signed
-
+    (index, *_), start = (file.schema_arrow.pandas_metadata or {}).get("index_columns") or [""], 0
     for batch in file.iter_batches(PIECE_CELLS // columns):
-        frame = batch.to_pandas(types_mapper=with_gaps)
+        frame = batch.to_pandas(types_mapper=_nullable)
+        if isinstance(index, dict):  # pandas stores a range as its ends alone
+            whole = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
+            frame.index = whole[start : start + len(frame)] if len(whole) == rows else frame.index
+        start += len(frame)
         yield cleaned(RawTable(formats.with_named_index(frame)), in_file=True, at_end=False)
+
+
+def _nullable(kind: pa.DataType) -> pd.api.extensions.ExtensionDtype | None:
+    """A column keeps its type, whether or not a piece happens to hold a gap."""
+    if pa.types.is_integer(kind):
+        return pd.Int64Dtype() if pa.types.is_signed_integer(kind) else pd.UInt64Dtype()
+    return pd.BooleanDtype() if pa.types.is_boolean(kind) else None
 
 
 def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> Iterator[RawTable]:

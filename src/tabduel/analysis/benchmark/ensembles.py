@@ -1,11 +1,13 @@
 """Each task's fixed ensembles, from the stored predictions of every model's best run."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
 
 from tabduel.analysis.benchmark.protocol import Protocol
+from tabduel.analysis.benchmark.runs import RUN
 from tabduel.analysis.blends import WITH_XGBOOST, blends, line_ups, subset_curves
 from tabduel.store.records import AS_IS, Key
 from tabduel.store.store import Store
@@ -18,11 +20,13 @@ COLUMNS = ["task", "model", "weighted", "test", "error", "test_loss", "weights"]
 class Ensembles:
     scores: pd.DataFrame  # by task and `model`, which names the ensemble
     subsets: pd.DataFrame  # by task, order and size
+    members: list[str]
 
     @classmethod
     def of(cls, store: Store, protocol: Protocol, tasks: list[Task], runs: pd.DataFrame) -> Self:
-        kept = {key[:4] for key in store.with_predictions()}
-        runs = runs[pd.MultiIndex.from_frame(runs[["task", "view", "model", "config"]]).isin(kept)]
+        kept = Counter(key[:4] for key in store.with_predictions())
+        keys = runs[RUN].itertuples(index=False, name=None)
+        runs = runs[runs.folds == [kept[key] for key in keys]]
         best = runs.loc[runs.groupby(["task", "model"]).validation_loss.idxmin()]
         # An ensemble has the same members on every task, so a model that lacks one stays out.
         best = best[best.groupby("model").task.transform("size") == best.task.nunique()]
@@ -46,5 +50,7 @@ class Ensembles:
             curves = subset_curves(task, metric, {model: members[model] for model in growing})
             subsets.append(curves.assign(task=task.name))
         return cls(
-            pd.DataFrame(rows, columns=COLUMNS), pd.concat(subsets) if subsets else pd.DataFrame()
+            pd.DataFrame(rows, columns=COLUMNS),
+            pd.concat(subsets) if subsets else pd.DataFrame(),
+            list(families),
         )
