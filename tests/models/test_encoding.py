@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.preprocessing import QuantileTransformer
 
 from tabduel.models import scaling
@@ -12,15 +13,18 @@ from tabduel.tables.schema import Role
 def test_gaussianisation_equals_scikit_learn():
     rng = np.random.default_rng(0)
     train, new = (np.c_[rng.lognormal(size=n), rng.integers(0, 9, n)] for n in (3000, 200))
-    inner = (new[:, 1] > 0) & (new[:, 1] < 8)  # it sends ties at either end to ±5.2; we do not
-    ours = scaling.apply(new[inner], scaling.fit(train, "gaussian"), "gaussian")
-    theirs = QuantileTransformer(output_distribution="normal").fit(train).transform(new[inner])
-    np.testing.assert_allclose(ours, theirs, atol=1e-6)
+    theirs = QuantileTransformer(output_distribution="normal").fit(train).transform(new)
+    knots = scaling.fit(train, "gaussian")
+    np.testing.assert_allclose(scaling.apply(new, knots, "paper-gaussian"), theirs, atol=1e-6)
+    ours, lowest = scaling.apply(new, knots, "gaussian"), new[:, 1] == 0
+    inner = ~lowest & (new[:, 1] < 8)
+    np.testing.assert_allclose(ours[inner], theirs[inner], atol=1e-6)
+    np.testing.assert_allclose(ours[lowest, 1], stats.norm.ppf(1 / 18), atol=0.1)
 
 
 @given(
     st.lists(st.integers(-1000, 1000), min_size=2, max_size=50),
-    st.sampled_from(["raw", "centred", "standard", "gaussian"]),
+    st.sampled_from(["raw", "centred", "standard", "gaussian", "paper-gaussian"]),
 )
 def test_a_scaled_target_comes_back(values, scale):
     column = np.array(values, float)[:, None]

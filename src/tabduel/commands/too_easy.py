@@ -49,7 +49,7 @@ def _predict(
         )
     if classify:
         return estimator.fit(seen.matrix(), target).predict_proba(new.matrix())
-    scale: scaling.Scale = "gaussian" if name == "linear" else "raw"
+    scale: scaling.Scale = "paper-gaussian" if name == "linear" else "raw"
     knots = scaling.fit(target[:, None], scale)
     estimator.fit(seen.matrix().astype(float), scaling.apply(target[:, None], knots, scale)[:, 0])
     return scaling.invert(estimator.predict(new.matrix()), knots, scale)

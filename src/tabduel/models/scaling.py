@@ -6,7 +6,10 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-Scale = Literal["raw", "centred", "standard", "gaussian"]
+Scale = Literal["raw", "centred", "standard", "gaussian", "paper-gaussian"]
+# Both map ranks to a normal distribution. Values tied at either end get their middle rank, or,
+# as in Grinsztajn et al. and scikit-learn, the far tail.
+BY_RANK = ("gaussian", "paper-gaussian")
 
 QUANTILES = 1000
 TAIL = 1e-7  # Gaussianised values stop at this tail probability, about ±5.2
@@ -24,8 +27,8 @@ def quantiles(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
 
 
 def fit(values: np.ndarray, scale: Scale) -> np.ndarray:
-    """The quantiles of each column for "gaussian"; otherwise its shift and divisor."""
-    if scale == "gaussian":
+    """The quantiles of each column for a scale by rank; otherwise its shift and divisor."""
+    if scale in BY_RANK:
         return quantiles(values, np.linspace(0, 1, max(2, min(QUANTILES, len(values)))))
     shift, divisor = np.zeros(values.shape[1]), np.ones(values.shape[1])
     if scale == "centred":  # keeps the low digits of timestamps and the like in float32
@@ -39,7 +42,7 @@ def fit(values: np.ndarray, scale: Scale) -> np.ndarray:
 
 
 def apply(values: np.ndarray, knots: np.ndarray, scale: Scale) -> np.ndarray:
-    if scale != "gaussian":
+    if scale not in BY_RANK:
         return np.clip((values - knots[0]) / knots[1], -LARGEST, LARGEST)
     levels = np.linspace(0, 1, len(knots))
     ranks = np.empty_like(values)
@@ -48,11 +51,14 @@ def apply(values: np.ndarray, knots: np.ndarray, scale: Scale) -> np.ndarray:
         from_above = np.interp(column, edges, levels)
         from_below = -np.interp(-column, -edges[::-1], -levels[::-1])
         ranks[:, position] = (from_above + from_below) / 2
+    if scale == "paper-gaussian":
+        ranks[values >= knots[-1]] = 1
+        ranks[values <= knots[0]] = 0
     return special.ndtri(np.clip(ranks, TAIL, 1 - TAIL))
 
 
 def invert(values: np.ndarray, knots: np.ndarray, scale: Scale) -> np.ndarray:
     """Undo `apply` for one column, given as a vector."""
-    if scale != "gaussian":
+    if scale not in BY_RANK:
         return values * knots[1, 0] + knots[0, 0]
     return np.interp(special.ndtr(values), np.linspace(0, 1, len(knots)), knots[:, 0])

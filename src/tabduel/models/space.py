@@ -156,4 +156,4 @@ class Space:
 
 
 # Grinsztajn et al. Gaussianise a regression target in half of their searched configurations.
-PAPER_TARGET = {"target": Choice(["raw", "gaussian"])}
+PAPER_TARGET = {"target": Choice(["raw", "paper-gaussian"])}

@@ -19,6 +19,7 @@ from tabduel.models.networks.layers import (
 )
 from tabduel.models.networks.learner import (
     GAUSSIAN,
+    PAPER_GAUSSIAN,
     PAPER_TRAINING,
     learner_for,
     settings_of,
@@ -168,7 +169,7 @@ MODEL = Model(
             },
         ),
         "paper": Space(
-            GAUSSIAN,
+            PAPER_GAUSSIAN,
             default={
                 **PAPER_TRAINING,
                 "blocks": 3,

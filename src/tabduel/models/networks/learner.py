@@ -16,7 +16,7 @@ from tabduel.models.space import Params
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
-GAUSSIAN = Encoding("gaussian")
+GAUSSIAN, PAPER_GAUSSIAN = Encoding("gaussian"), Encoding("paper-gaussian")
 # How Grinsztajn et al. train MLP, ResNet and FT-Transformer.
 PAPER_TRAINING = {
     "batch_size": 512,
@@ -24,7 +24,7 @@ PAPER_TRAINING = {
     "patience": 40,
     "tolerance": 1e-4,
     "averaging": False,
-    "target": "gaussian",
+    "target": "paper-gaussian",
 }
 
 

@@ -11,6 +11,7 @@ from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork
 from tabduel.models.networks.learner import (
     GAUSSIAN,
+    PAPER_GAUSSIAN,
     PAPER_TRAINING,
     learner_for,
     settings_of,
@@ -71,7 +72,7 @@ MODEL = Model(
             },
         ),
         "paper": Space(
-            GAUSSIAN,
+            PAPER_GAUSSIAN,
             default={
                 **PAPER_TRAINING,
                 "depth": 4,

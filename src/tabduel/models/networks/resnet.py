@@ -11,6 +11,7 @@ from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, reglu
 from tabduel.models.networks.learner import (
     GAUSSIAN,
+    PAPER_GAUSSIAN,
     PAPER_TRAINING,
     learner_for,
     settings_of,
@@ -100,7 +101,7 @@ MODEL = Model(
             },
         ),
         "paper": Space(
-            GAUSSIAN,
+            PAPER_GAUSSIAN,
             default={
                 **PAPER_TRAINING,
                 "blocks": 8,

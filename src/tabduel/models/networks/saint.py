@@ -11,7 +11,13 @@ from torch.nn import functional
 from tabduel.models.base import Model, Rows, Size
 from tabduel.models.networks.base import Network, Settings, Shape
 from tabduel.models.networks.estimator import Classifier, Regressor
-from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
+from tabduel.models.networks.learner import (
+    GAUSSIAN,
+    PAPER_GAUSSIAN,
+    learner_for,
+    settings_of,
+    training_seconds,
+)
 from tabduel.models.networks.saint_layers import Attention, FeedForward, Tokens
 from tabduel.models.space import Choice, LogUniform, Params, Space, Uniform
 
@@ -172,7 +178,7 @@ MODEL = Model(
             },
         ),
         "paper": Space(
-            GAUSSIAN,
+            PAPER_GAUSSIAN,
             default={
                 "blocks": 3,
                 "width": 128,
