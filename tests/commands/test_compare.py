@@ -49,7 +49,8 @@ def test_the_files_for_programs(finished):
     assert set(trials.status) == {"ok"}
     for entry in summary["leaderboard"]:
         assert entry["default"] == pytest.approx(trials.test[trials.model == entry["model"]].mean())
-        assert best_possible(churn()) - 0.005 < entry["tuned"] < best_possible(churn()) + 0.03
+        slack = 0.06 if entry["family"] == "trees" else 0.01  # the truth is a logistic model
+        assert best_possible(churn()) - 0.005 < entry["tuned"] < best_possible(churn()) + slack
     for ensemble in summary["ensembles"]:
         assert sum(ensemble["weights"].values()) == pytest.approx(1)
 
