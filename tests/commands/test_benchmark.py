@@ -54,8 +54,8 @@ def test_the_shwartz_ziv_suite_chooses_and_ranks_by_least_loss(tmp_path):
     for (task, model), own in means.groupby(["task", "model"]):
         assert losses.at[task, model] == pytest.approx(own.test[own.validation.idxmin()])
     blends = pd.DataFrame(summary["ensembles"]).pivot(index="task", columns="name", values="score")
-    assert (blends["classical, uniform"] - losses.mean(axis=1) < 0).all()  # log loss is convex
-    losses = losses.join(blends["classical, weighted"])
+    assert (blends["classical (uniform)"] - losses.mean(axis=1) < 0).all()  # log loss is convex
+    losses = losses.join(blends["classical (weighted)"])
     ranks = {model: row["rank"] for model, row in summary["across"]["models"].items()}
     assert ranks == losses.rank(axis=1).mean().to_dict()
     with Store(run.path) as store:  # as when a pruned run has had one fold made again

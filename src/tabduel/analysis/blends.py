@@ -29,7 +29,7 @@ class Blend:
 
     @property
     def name(self) -> str:
-        return f"{self.line_up}, {'weighted' if self.weighted else 'uniform'}"
+        return f"{self.line_up} ({'weighted' if self.weighted else 'uniform'})"
 
     @property
     def score(self) -> float:
