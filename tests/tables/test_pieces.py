@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tabduel import InputError
-from tabduel.tables import pieces
+from tabduel.tables import delimited, pieces
 from tabduel.tables.new_rows import read_new_pieces, read_new_rows
 from tabduel.tables.options import ReadOptions
 from tabduel.tables.schema import Column, Role, Schema
@@ -86,6 +86,13 @@ def test_a_later_piece_may_be_the_first_to_show_a_mark_or_be_unreadable(tmp_path
     cells = ["1"] * 200 + ["pending"] * 100 + ["1,25"] * 200
     (path := tmp_path / "t.csv").write_text("x;note;day\n" + ";a;2020-01-01\n".join([*cells, ""]))
     assert features(path).x.value_counts().to_dict() == {1: 200, 1.25: 200}
+
+
+@pytest.mark.parametrize("last", ["", "# the end\n"])
+def test_a_file_of_many_blocks_keeps_its_order(tmp_path, monkeypatch, last):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 512)
+    (path := tmp_path / "t.csv").write_bytes((table().to_csv(index=False) + last).encode())
+    assert read_new_rows(path, SCHEMA, ReadOptions()).features.x.equals(table().x)
 
 
 def test_a_named_range_index_is_a_column(tmp_path):

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -59,21 +60,9 @@ def read_delimited(
         bad_rows.append(row.actual_columns)
         return "skip" if options.skip_bad_rows else "error"
 
-    keys = [str(position) for position in range(width)]
+    rows = pa.py_buffer(data)[offset:] or pa.py_buffer(b"\n")
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[offset:] or b"\n"),
-            arrow_csv.ReadOptions(column_names=keys, block_size=BLOCK_BYTES, use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, invalid_row_handler=on_ragged
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.large_string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
+        table = _parse(rows, width, separator, quoted, on_ragged)
     except pa.ArrowInvalid as error:
         _check_lines(data, separator, skip, known.lines, width)
         raise InputError(
@@ -89,6 +78,34 @@ def read_delimited(
         findings += (Finding("bad-rows", None, message),)
     frame: pd.DataFrame = table.to_pandas().set_axis(layout.names, axis="columns")
     return RawTable(frame, findings, separator)
+
+
+def _parse(
+    rows: pa.Buffer, width: int, separator: str, quoted: bool, on_ragged: Callable
+) -> pa.Table:
+    keys = [str(position) for position in range(width)]
+
+    def attempt(handler: Callable | None) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(rows),
+            arrow_csv.ReadOptions(
+                column_names=keys, block_size=BLOCK_BYTES, use_threads=not handler
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=separator, newlines_in_values=quoted, invalid_row_handler=handler
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+
+    if rows.size > 2 * BLOCK_BYTES:  # a large file with no ragged row can use every core
+        with suppress(pa.ArrowInvalid):
+            return attempt(None)
+    return attempt(on_ragged)
 
 
 def _head(

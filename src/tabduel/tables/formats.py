@@ -40,7 +40,8 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 def read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
     limits.check_bytes(path.stat().st_size)
     stream, suffix = opened(path)
-    data = _within_limit(stream)
+    with stream:
+        data = stream.read() if isinstance(stream, io.BufferedReader) else _within_limit(stream)
     if not data:
         raise InputError("The file is empty; pass one that holds a table.")
     if suffix in PARQUET:
@@ -73,14 +74,15 @@ def opened(path: Path) -> tuple[Any, str]:
 
 def _within_limit(stream: Any) -> bytes:
     content = io.BytesIO()
-    with stream:
-        while block := stream.read(2**24):
-            content.write(block)
-            limits.check_bytes(content.tell())
+    while block := stream.read(2**24):
+        content.write(block)
+        limits.check_bytes(content.tell())
     return content.getvalue()
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
+    if not encoding and data.isascii() and b"\x00" not in data[:1000]:  # nothing to convert
+        return data, []
     encodings = [encoding] if encoding else USUAL_ENCODINGS
     readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
     # Valid UTF-8 is UTF-8, even where the library finds another reading more like a language.

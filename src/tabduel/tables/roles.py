@@ -1,6 +1,8 @@
 """What each column is, judged from its cells and its name. The target has no say in it."""
 
+import warnings
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +18,7 @@ from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Finding
 
 INFINITIES = {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
+THREADS = 4
 FEW_VALUES = 10  # so few numbers beside a word are levels: 0, 1, 2, 3+
 TEXT_WORDS = 4  # cells with this many words on average, and few repeats, are prose
 
@@ -29,12 +32,16 @@ class Typed:
 
 def assign_roles(frame: pd.DataFrame, given: Mapping[str, Column], spelling: Schema) -> list[Typed]:
     """Type every column of `frame` but the target. `given` holds the roles that the user chose."""
-    typed = {}
-    for position, (name, cells) in enumerate(frame.items()):
+
+    def type_of(name: str, cells: pd.Series) -> Typed:
         if name in given:
-            typed[name] = _as_given(cells, given[name], spelling)
-        elif name != spelling.target:
-            typed[name] = _unless_constant(_judged(name, cells, spelling, first=position == 0))
+            return _as_given(cells, given[name], spelling)
+        return _unless_constant(_judged(name, cells, spelling, first=name == frame.columns[0]))
+
+    wanted = {name: cells for name, cells in frame.items() if name != spelling.target}
+    # Arrow's conversions run side by side. The date parser's warning filter is not thread-safe.
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(THREADS) as pool:
+        typed = dict(zip(wanted, pool.map(type_of, wanted, wanted.values()), strict=True))
     if names.are_positions(frame.columns):
         numbers = {n: t.values for n, t in typed.items() if t.column.role == Role.NUMERIC}
         if (serial := identifiers.unnamed_serial_number(numbers)) and serial not in given:
