@@ -5,7 +5,8 @@ import torch
 from torch import nn
 
 from tabduel.models.networks.base import Shape
-from tabduel.models.networks.cnn_1d import MODEL, CNN1DSettings, Gate, Stage, one_cycle
+from tabduel.models.networks.cnn_1d import MODEL, CNN1DSettings, Gate, Stage
+from tabduel.models.networks.schedules import one_cycle
 
 NO_CODES = torch.zeros(2, 0, dtype=torch.int64)
 

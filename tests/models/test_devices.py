@@ -10,6 +10,7 @@ from tabduel import InputError
 from tabduel.models.base import Deadline, Rows
 from tabduel.models.devices import check_device, device_for
 from tabduel.models.encoding import Inputs
+from tabduel.models.networks.adamw import AdamW
 from tabduel.models.registry import get_models
 
 NETWORKS = [each for each in get_models("all,tabnet-pretrained") if each.family == "networks"]
@@ -40,7 +41,7 @@ class StandInGPU(TorchDispatchMode):
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("model", NETWORKS, ids=lambda model: model.name)
 def test_a_network_trains_predicts_and_saves_from_another_device(model, classes, monkeypatch):
-    for optimiser in (torch.optim.Adam, torch.optim.AdamW):  # "meta" has no fused kernels
+    for optimiser in (torch.optim.Adam, AdamW):  # "meta" has no fused kernels
         monkeypatch.setattr(optimiser, "step", lambda self: None)
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *_, **__: None)
     rng, space = np.random.default_rng(0), model.space("compact")

@@ -11,7 +11,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabduel.models.base import Rows
-from tabduel.models.networks.schedules import MovingAverage, OnPlateau, Schedule
+from tabduel.models.networks.adamw import AdamW
+from tabduel.models.networks.schedules import (
+    ByProgress,
+    MovingAverage,
+    OnPlateau,
+    Schedule,
+    one_cycle,
+)
 
 
 @dataclass(frozen=True)
@@ -94,9 +101,7 @@ class Settings:
         return 1024
 
     def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(
-            parameters, lr=self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
+        return AdamW(parameters, self.learning_rate, self.weight_decay)
 
     def schedule(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> Schedule:
         """`steps` is the number of steps in an epoch."""
@@ -118,3 +123,17 @@ class Settings:
         members = (np.flatnonzero(rows.target == label) for label in np.unique(rows.target))
         held = np.concatenate([each[: round(len(each) / 5)] for each in members])
         return rows.hold_out(np.sort(held))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CyclingSettings(Settings):
+    """For an architecture with no schedule of its own."""
+
+    one_cycle: bool = False  # the rate rises to `learning_rate`, then falls to 0 at `max_epochs`
+
+    def schedule(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> Schedule:
+        def update(progress: float) -> None:
+            optimiser.param_groups[0]["lr"] = self.learning_rate * one_cycle(progress)
+
+        inner = super().schedule(network, optimiser, steps)
+        return ByProgress(update, steps * self.max_epochs, inner) if self.one_cycle else inner

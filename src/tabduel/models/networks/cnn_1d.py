@@ -9,11 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabduel.models.base import Model, Size
-from tabduel.models.networks.base import Network, Settings, Shape
+from tabduel.models.networks.base import CyclingSettings, Shape
 from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
-from tabduel.models.networks.schedules import ByProgress, Schedule
 from tabduel.models.networks.study import STANDARDISED, STUDY_BATCH, STUDY_TRAINING
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
 
@@ -54,15 +53,8 @@ class Gate(nn.Sequential):
         return x * super().forward(x)
 
 
-def one_cycle(progress: float) -> float:
-    """The share of the peak rate: cosines up from a thousandth over the first tenth, then down."""
-    if progress < 0.1:
-        return 1 - 0.999 * (1 + math.cos(math.pi * progress / 0.1)) / 2
-    return (1 + math.cos(math.pi * (progress - 0.1) / 0.9)) / 2
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class CNN1DSettings(Settings):
+class CNN1DSettings(CyclingSettings):
     hidden: int = 256  # the signal's size, floored to a multiple of 16
     convolutions: int = 4  # those after the second form the gate
     dropout: float = 0.1  # doubled or tripled in the later stages
@@ -102,13 +94,6 @@ class CNN1DSettings(Settings):
     def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
         rate, decay = self.learning_rate, self.weight_decay
         return torch.optim.Adam(parameters, lr=rate, weight_decay=decay, fused=True)
-
-    def schedule(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> Schedule:
-        def update(progress: float) -> None:
-            optimiser.param_groups[0]["lr"] = self.learning_rate * one_cycle(progress)
-
-        inner = super().schedule(network, optimiser, steps)
-        return ByProgress(update, steps * self.max_epochs, inner) if self.one_cycle else inner
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

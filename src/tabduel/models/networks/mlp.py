@@ -6,7 +6,7 @@ from itertools import pairwise
 from torch import nn
 
 from tabduel.models.base import Model, Size
-from tabduel.models.networks.base import Settings, Shape
+from tabduel.models.networks.base import CyclingSettings, Shape
 from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork
 from tabduel.models.networks.learner import (
@@ -21,7 +21,7 @@ from tabduel.models.space import PAPER_TARGET, Choice, LogUniform, Params, Round
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPSettings(Settings):
+class MLPSettings(CyclingSettings):
     depth: int = 2
     width: int = 192
     dropout: float = 0.1

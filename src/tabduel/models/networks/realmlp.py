@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from tabduel.models.base import Model, Size
 from tabduel.models.encoding import Encoding
+from tabduel.models.networks.adamw import AdamW
 from tabduel.models.networks.base import Network, Settings, Shape
 from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout
@@ -67,7 +68,7 @@ class RealMLPSettings(Settings):
         return loss
 
     def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(parameters, betas=(0.9, 0.95), fused=True)
+        return AdamW(parameters, betas=(0.9, 0.95))
 
     def schedule(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> Schedule:
         """Regroups the optimiser's parameters by their rate, then sets the rates at every step."""

@@ -1,6 +1,7 @@
 """Hooks that change the learning rate, or the weights to keep, as training goes."""
 
 import copy
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -74,6 +75,13 @@ class CheckpointAverage(Schedule):
         for kept, *versions in zip(self.average.parameters(), *latest, strict=True):
             kept.copy_(sum(versions) / len(versions))
         return self.average
+
+
+def one_cycle(progress: float) -> float:
+    """The share of the peak rate: cosines up from a thousandth over the first tenth, then down."""
+    if progress < 0.1:
+        return 1 - 0.999 * (1 + math.cos(math.pi * progress / 0.1)) / 2
+    return (1 + math.cos(math.pi * (progress - 0.1) / 0.9)) / 2
 
 
 class ByProgress(Schedule):

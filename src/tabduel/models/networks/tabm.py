@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
-from tabduel.models.networks.base import Settings, Shape
+from tabduel.models.networks.base import CyclingSettings, Shape
 from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
@@ -45,7 +45,7 @@ class Heads(nn.Module):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TabMSettings(Settings):
+class TabMSettings(CyclingSettings):
     """The defaults suit a CPU. The authors' are `k=32, width=512, bins=48, numeric_size=16`."""
 
     k: int = 8

@@ -33,11 +33,10 @@ class CatBoost(Booster):
         import catboost
 
         rounds, patience, params = self.split_params()
+        params = {"border_count": 128, "one_hot_max_size": 12} | params
         params |= {
             "iterations": rounds,
             "loss_function": self.objective("RMSE", "Logloss", "MultiClass"),
-            "border_count": 128,
-            "one_hot_max_size": 12,
             "counter_calc_method": "SkipTest",  # level counts come from training rows only
             "allow_const_label": True,
             "random_seed": self.seed,

@@ -1,6 +1,7 @@
 """LightGBM."""
 
 import importlib
+import math
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,14 @@ class LightGBM(Booster):
         data = lightgbm.Dataset(
             train.inputs.matrix(), train.target, categorical_feature=train.inputs.code_columns
         )
-        losses: list[float] = []
+        best = (math.inf, 0)  # loss and round
 
         def stop_when_due(env: Any) -> None:
-            losses.append(env.evaluation_result_list[0][2])
-            best = int(np.argmin(losses))
-            stale = len(losses) - 1 - best >= (patience or rounds)
-            if stale or len(losses) == rounds or deadline.passed():
-                raise lightgbm.callback.EarlyStopException(best, env.evaluation_result_list)
+            nonlocal best
+            best = min(best, (env.evaluation_result_list[0][2], env.iteration))
+            stale = env.iteration - best[1] >= (patience or rounds)
+            if stale or env.iteration + 1 == rounds or deadline.passed():
+                raise lightgbm.callback.EarlyStopException(best[1], env.evaluation_result_list)
 
         watched = data.create_valid(stop.inputs.matrix(), stop.target)
         self.booster = lightgbm.train(params, data, rounds, [watched], callbacks=[stop_when_due])

@@ -29,10 +29,16 @@ PAPER_SPLITTING: Search = {
 
 class RandomForest(SklearnLearner):
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
-        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+        from sklearn import ensemble
 
-        forest = RandomForestClassifier if self.classes else RandomForestRegressor
-        self.estimator = forest(**self.params, random_state=self.seed, warm_start=True)
+        params = dict(self.params)
+        if params.pop("extra_trees", False):  # thresholds are drawn at random, not searched for
+            forest = ensemble.ExtraTreesClassifier if self.classes else ensemble.ExtraTreesRegressor
+        elif self.classes:
+            forest = ensemble.RandomForestClassifier
+        else:
+            forest = ensemble.RandomForestRegressor
+        self.estimator = forest(**params, random_state=self.seed, warm_start=True)
         trees, matrix = self.params["n_estimators"], train.inputs.matrix()
         for grown in [*range(TREES_PER_STEP, trees, TREES_PER_STEP), trees]:
             self.estimator.set_params(n_estimators=grown).fit(matrix, train.target)
