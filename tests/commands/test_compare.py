@@ -51,6 +51,7 @@ def test_the_files_for_programs(finished):
         assert entry["default"] == pytest.approx(trials.test[trials.model == entry["model"]].mean())
         slack = 0.06 if entry["family"] == "trees" else 0.01  # the truth is a logistic model
         assert best_possible(churn()) - 0.005 < entry["tuned"] < best_possible(churn()) + slack
+    assert summary["refitted"] == sorted(summary["predict_weights"])
     for ensemble in summary["ensembles"]:
         assert sum(ensemble["weights"].values()) == pytest.approx(1)
 
@@ -123,7 +124,8 @@ def test_a_larger_budget_extends_a_run_to_what_it_would_have_been(tmp_path, monk
     assert extended.predict(frame).equals(direct.predict(frame))
     assert extended.predict(frame, model="linear").equals(direct.predict(frame, model="linear"))
     assert (extended.predict(frame).churn - frame.churn).abs().mean() < 5
-    assert len(list(direct.path.glob("models/*"))) == 5 * len(direct.result.recipe.members) < 40
+    recipe, files = direct.result.recipe, list(direct.path.glob("models/*"))
+    assert len(files) == 5 * len(recipe.members) + len(recipe.weights) < 40
 
 
 def test_random_labels_score_at_chance(tmp_path):

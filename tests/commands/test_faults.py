@@ -1,10 +1,13 @@
 """Plug-ins that misbehave, and commands that are killed."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from fakes import churn
@@ -16,6 +19,7 @@ from tabduel.store.effort import Effort
 from tabduel.store.store import Store
 
 QUICK = {"jobs": 1, "progress": False}
+SCORES = ["model", "config", "fold", "status", "validation", "test", "params"]
 
 
 def test_a_plug_in_competes_and_the_study_outlives_broken_ones(tmp_path):
@@ -80,9 +84,25 @@ def test_a_run_killed_twice_resumes_to_the_scores_of_one_left_alone(tmp_path):
         tabduel.compare(tmp_path / "t.csv", "churn", out=tmp_path / name, **options, **QUICK)
         for name in ("killed", "alone")
     )
-    columns = ["model", "config", "fold", "status", "validation", "test", "params"]
-    assert resumed.trials[columns].equals(alone.trials[columns])
+    assert resumed.trials[SCORES].equals(alone.trials[SCORES])
     assert not resumed.result.budget.interrupted
+    assert resumed.predict(churn()).equals(alone.predict(churn()))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends SIGKILL")
+def test_a_run_killed_at_random_moments_ends_as_one_left_alone(tmp_path):
+    """Each command dies at a random one of its SQL statements, often within a transaction."""
+    churn().to_csv(tmp_path / "t.csv", index=False)
+    killed, options = tmp_path / "killed", {"models": "linear", "trials": 3, **QUICK}
+    for calls in np.random.default_rng(0).integers(1, 120, 4):
+        arguments = [tmp_path / "t.csv", killed, str(calls), json.dumps(options)]
+        script = Path(__file__).parents[1] / "dying.py"
+        assert subprocess.run([sys.executable, script, *arguments]).returncode == -signal.SIGKILL
+    resumed, alone = (
+        tabduel.compare(tmp_path / "t.csv", "churn", out=out, **options)
+        for out in (killed, tmp_path / "alone")
+    )
+    assert resumed.trials[SCORES].equals(alone.trials[SCORES])
     assert resumed.predict(churn()).equals(alone.predict(churn()))
 
 

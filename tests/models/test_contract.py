@@ -10,7 +10,7 @@ import pytest
 from tabduel.models.base import Deadline, Rows, Size
 from tabduel.models.encoding import Encoder
 from tabduel.models.networks.base import Settings
-from tabduel.models.predictor import Predictor
+from tabduel.models.predictor import Predictor, saved_length
 from tabduel.models.registry import MODULES, get_model
 from tabduel.tables.schema import Role
 
@@ -144,3 +144,15 @@ def test_every_space_has_a_cost_for_every_draw(model):
             draws = [space.at(dict.fromkeys(names, unit), classify) for unit in (0.001, 0.5, 0.999)]
             for params in [space.default, *draws]:
                 assert 0 < model.cost(params, Size(10_000, 20, 1)) < math.inf
+
+
+def test_a_fit_of_the_length_that_early_stopping_chose_needs_no_held_out_rows(model):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200)})
+    stopped = fit(model, frame, frame.x > 0, epochs=20)
+    params = stopped.learner.params
+    params = params | model.lasting(params, saved_length(stopped.to_bytes()), growth=1.25)
+    rows = Rows(stopped.encoder.transform(frame), np.asarray(frame.x > 0, int))
+    refit = Predictor.prepare(model, params, stopped.encoder, rows, 2, 0)
+    refit.fit(rows, None, Deadline())
+    assert not refit.learner.length
+    assert accuracy(refit, frame, frame.x > 0) > 0.85

@@ -28,7 +28,7 @@ def test_the_ranking_finds_the_strongest_column(task):
 
 
 def test_no_level_lets_test_rows_shape_the_others_or_changes_held_out_labels(task):
-    data = FoldData.of(task, 0)
+    data = FoldData.of(task, task.split.folds[0])
     spoilt = replace(data, test=Part(data.test.features.assign(age=1e9), data.test.target))
     probes = design(task.table.schema, SETUP)
     assert (
@@ -45,7 +45,7 @@ def test_no_level_lets_test_rows_shape_the_others_or_changes_held_out_labels(tas
 
 def test_rotation_leaves_categories_alone_and_draws_afresh_in_each_fold(task):
     data, (plain, rotated) = (
-        FoldData.of(task, 0),
+        FoldData.of(task, task.split.folds[0]),
         design(task.table.schema, SETUP)["rotation"].values(),
     )
     before, one, other = (
@@ -58,7 +58,7 @@ def test_rotation_leaves_categories_alone_and_draws_afresh_in_each_fold(task):
 
 @pytest.mark.parametrize("likeliest", [False, True])
 def test_labels_at_no_smoothing_and_at_endless_smoothing(task, likeliest):
-    data, setup = FoldData.of(task, 0), replace(SETUP, likeliest_label=likeliest)
+    data, setup = FoldData.of(task, task.split.folds[0]), replace(SETUP, likeliest_label=likeliest)
     np.testing.assert_array_equal(
         Smoothing(setup, 0).apply(data, 0).train.target, data.train.target
     )

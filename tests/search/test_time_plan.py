@@ -16,10 +16,12 @@ from tabduel.models.base import Model
 from tabduel.models.encoding import Encoding
 from tabduel.models.linear import Linear
 from tabduel.models.space import Space, Uniform
+from tabduel.probes.view import AllRows
 from tabduel.search import time_plan
 from tabduel.search.arm import Arm, Job
 from tabduel.search.budget import Budget, parse_duration
 from tabduel.search.history import History
+from tabduel.search.portfolio import Portfolio
 from tabduel.search.sample_size import affordable_rows
 from tabduel.search.workers import Processes
 from tabduel.store.records import Status
@@ -34,11 +36,14 @@ def model(name, family, seconds):
 
 @pytest.fixture
 def simulate(monkeypatch):
-    def run(models, budget, workers=2, slowdown=1.0, failing=()):
+    def run(models, budget, workers=2, slowdown=1.0, failing=(), entries=(), interlude=None):
         clock = SimpleNamespace(now=0.0)
         monkeypatch.setattr(time_plan, "time", SimpleNamespace(time=lambda: clock.now))
-        arms = [Arm(TASK, "", each, SPACE, METRICS["rmse"], 0) for each in models]
-        plan = time_plan.TimePlan(arms, History(arms, pd.DataFrame()), budget, Processes(workers))
+        shared = {"seed": 0, "portfolio": Portfolio(entries)}
+        arms = [Arm(TASK, "", each, SPACE, METRICS["rmse"], **shared) for each in models]
+        plan = time_plan.TimePlan(
+            arms, History(arms, pd.DataFrame()), budget, Processes(workers), interlude
+        )
         running, fits = [], []
         while True:
             while len(running) < workers and (step := plan.next()):
@@ -77,6 +82,36 @@ def test_families_get_equal_compute_and_the_budget_is_used(simulate, workers, sl
     assert {fit.key.model for fit in fits if fit.key.config == 0 and fit.status == "ok"} == set(
         "abn"
     )
+
+
+def test_defaults_then_the_portfolio_in_order_then_draws_by_each_models_share(simulate):
+    efforts = [("b", 3), ("b", 0.1), ("a", 0.3), ("b", 0.2)]
+    entries = [(name, {"effort": effort}) for name, effort in efforts]
+    models = [model(name, "trees", 1) for name in "abc"]
+    fits, _ = simulate(models, 3000, workers=1, entries=entries)
+    ran = [(fit.key.model, fit.params["effort"]) for fit in fits if fit.key.fold == 0]
+    assert ran[:5] == [("b", 3), ("a", 0.3), ("c", 1), ("b", 0.1), ("b", 0.2)]
+    used = [sum(fit.fit_seconds for fit in fits if fit.key.model == name) for name in "abc"]
+    assert used == pytest.approx([500, 1500, 1000], rel=0.05)
+
+
+def test_a_portfolio_goes_on_past_entries_that_cannot_fit(simulate):
+    entries = [("a", {"effort": effort}) for effort in (100, 200, 300, 400, 1)]
+    models = [model("a", "trees", 1), model("b", "trees", 1)]
+    fits, _ = simulate(models, 30, entries=[("b", {}), *entries])
+    statuses = [fit.status for fit in fits if (fit.key.model, fit.key.fold) == ("a", 0)]
+    assert statuses[:5] == ["skipped"] * 4 + ["ok"]
+
+
+def test_an_interlude_runs_late_and_whole_and_the_search_uses_what_it_leaves(simulate):
+    arm = Arm(TASK, "", model("a", "trees", 15), SPACE, METRICS["rmse"], 0, AllRows())
+    interlude = time_plan.Interlude(30, lambda: [(arm.job(0, 4, SPACE.default), 15)])
+    fits, ended = simulate(LINE_UP, 300, interlude=interlude)
+    (position,) = (n for n, fit in enumerate(fits) if fit.key.view == "all-rows")
+    assert fits[position].status == "ok"
+    assert 2 * 240 < sum(fit.fit_seconds for fit in fits[:position]) < 2 * 275
+    assert sum(fit.fit_seconds for fit in fits) > 0.96 * 2 * 300
+    assert ended <= 300
 
 
 def test_a_default_that_cannot_fit_is_skipped_with_the_time_that_it_needs(simulate):

@@ -13,7 +13,7 @@ from tabduel.analysis.gap import DEFAULT_MARGIN, Gap
 from tabduel.analysis.importance import Importance
 from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
 from tabduel.analysis.metrics import Metric
-from tabduel.analysis.recipe import Recipe
+from tabduel.analysis.recipe import Recipe, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
 from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
@@ -42,6 +42,7 @@ class Comparison:
     blends: list[Blend]
     ensemble_metrics: dict[str, float | None]
     recipe: Recipe
+    refitted: list[Candidate]  # its members that `predict` also has a refit of
     curves: pd.DataFrame
     fits: pd.DataFrame
     versions: dict[str, list[str]]
@@ -75,6 +76,7 @@ class Comparison:
             blends=_blends(board),
             ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
             recipe=recipe,
+            refitted=sorted(sound_refits(board) & recipe.weights.keys()),
             curves=curves,
             fits=board.fits,
             versions=store.versions(),

@@ -1,12 +1,11 @@
 """What a search of n trials is worth: the test score of its best configuration on validation."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
 from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.store.records import PORTFOLIO
 
 
 def best_so_far(loss: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -26,29 +25,42 @@ def _all_avoid(avoided: np.ndarray, total: int) -> np.ndarray:
     return np.where(n <= rest, np.exp(np.minimum(log_odds, 0)), 0)
 
 
-def expected_best(loss: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """The exact mean of `best_so_far` over all orders that keep the first trial first.
+def expected_best(loss: np.ndarray, test: np.ndarray, ordered: int = 1) -> np.ndarray:
+    """The exact mean of `best_so_far` over all orders that leave the first `ordered` trials be.
 
     A set of tied draws holds the leader when the search has met one of them and nothing better.
     By symmetry, each of them is then as likely to have come first.
     """
-    better = loss[1:] < loss[0]
-    _, level, counts = np.unique(loss[1:][better], return_inverse=True, return_counts=True)
-    means = np.bincount(level, test[1:][better]) / counts
-    avoid = _all_avoid(np.cumsum([0, *counts]), len(loss) - 1)
-    return -np.diff(avoid, axis=1) @ means + avoid[:, -1] * test[0]
+    start = best_so_far(loss[:ordered], test[:ordered])
+    drawn_loss, drawn_test = loss[ordered:], test[ordered:]
+    better = drawn_loss < loss[:ordered].min()
+    _, level, counts = np.unique(drawn_loss[better], return_inverse=True, return_counts=True)
+    means = np.bincount(level, drawn_test[better]) / counts
+    avoid = _all_avoid(np.cumsum([0, *counts]), len(drawn_loss))
+    return np.concatenate([start[:-1], -np.diff(avoid, axis=1) @ means + avoid[:, -1] * start[-1]])
+
+
+def _ordered_trials(board: Scoreboard, model: str) -> int:
+    """How many of a model's scored trials ran in an order that was not left to chance."""
+    configs = board.test.loc[model].index
+    if board.store.study["search"] == "tpe":  # each draw depends on those before it
+        return len(configs)
+    planned = sum(name == model for name, _ in board.store.note(PORTFOLIO, ()))
+    return max(1, int((configs < planned).sum()))
 
 
 def search_curve(board: Scoreboard, model: str) -> pd.DataFrame:
     """A model's expected test score by `trials` and by `seconds`, choosing within each fold."""
     loss = board.metric.loss(board.validation.loc[model].to_numpy())
-    test = board.test.loc[model].to_numpy()
-    cost = (board.fit_seconds + board.predict_seconds).loc[model].sum(axis=1).to_numpy()
-    curve: Callable[[np.ndarray, np.ndarray], np.ndarray]
-    if board.store.study["search"] == "random":
-        curve, seconds = expected_best, np.linspace(cost[0], cost.sum(), len(cost))
-    else:  # each draw of TPE depends on those before it
-        curve, seconds = best_so_far, cost.cumsum()
-    scores = np.mean([curve(loss[:, fold], test[:, fold]) for fold in board.folds], axis=0)
-    trials = np.arange(1, len(cost) + 1)
-    return pd.DataFrame({"model": model, "trials": trials, "seconds": seconds, "score": scores})
+    test, ordered = board.test.loc[model].to_numpy(), _ordered_trials(board, model)
+    scores = np.mean([expected_best(loss[:, f], test[:, f], ordered) for f in board.folds], axis=0)
+    seconds = (board.fit_seconds + board.predict_seconds).loc[model].sum(axis=1).cumsum()
+    drawn = np.linspace(seconds.iloc[ordered - 1], seconds.iloc[-1], len(seconds) - ordered + 1)
+    return pd.DataFrame(
+        {
+            "model": model,
+            "trials": np.arange(1, len(seconds) + 1),
+            "seconds": [*seconds.iloc[: ordered - 1], *drawn],
+            "score": scores,
+        }
+    )

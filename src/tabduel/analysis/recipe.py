@@ -6,8 +6,10 @@ from typing import Any, Self
 
 from tabduel.analysis.ensemble import PER_MODEL, Weights, final_weights
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.store.records import ALL_ROWS, Key, Status
 
 NOTE = "recipe"
+REFIT_SHARE = 0.5  # of a member's weight; the folds' fits share the rest
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,23 @@ class Recipe:
             "weights": [[*candidate, weight] for candidate, weight in self.weights.items()],
             "best": {model: candidate.config for model, candidate in self.best.items()},
         }
+
+
+def sound_refits(board: Scoreboard) -> set[Candidate]:
+    """Nothing validates a refit. But on rows that it saw, it must beat a fit that saw none."""
+    fits, saved, sound = board.store.fits(ALL_ROWS), board.store.with_models(), set()
+    for fit in fits[fits.status == Status.OK].itertuples():
+        member = Candidate(fit.model, fit.config)
+        held_out = board.metric.loss(board.validation.at[tuple(member), fit.fold])
+        if board.refit_key(member) in saved and board.metric.loss(fit.validation) <= held_out:
+            sound.add(member)
+    return sound
+
+
+def fits_to_blend(board: Scoreboard, weights: Weights) -> list[dict[Key, float]]:
+    """The weight of each saved fit, in groups that were trained on the same rows."""
+    refitted = sound_refits(board)
+    refits = {member: REFIT_SHARE * w for member, w in weights.items() if member in refitted}
+    each = {member: (w - refits.get(member, 0)) / len(board.folds) for member, w in weights.items()}
+    groups = [{board.key(member, fold): w for member, w in each.items()} for fold in board.folds]
+    return [*groups, {board.refit_key(member): w for member, w in refits.items()}]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.metrics import METRICS
-from tabduel.store.records import AS_IS, SCORED, Key, Predictions
+from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Key, Predictions
 from tabduel.store.store import Store
 from tabduel.tables.table import Task
 
@@ -63,11 +63,11 @@ class Scoreboard:
         """Each fold's best candidate, chosen on that fold's validation rows alone."""
         return [self.ranked(models, fold)[0] for fold in self.folds]
 
+    def params(self, candidate: Candidate, fold: int) -> dict:
+        return json.loads(self.fits.set_index(["model", "config", "fold"]).params[*candidate, fold])
+
     def champion_params(self, model: str) -> list[dict]:
-        params = self.fits.set_index(["model", "config", "fold"]).params
-        return [
-            json.loads(params[*pick, fold]) for fold, pick in enumerate(self.champions([model]))
-        ]
+        return [self.params(pick, fold) for fold, pick in enumerate(self.champions([model]))]
 
     def at(self, table: pd.DataFrame, picks: Sequence[Candidate]) -> np.ndarray:
         """One of the tables' values for each fold's pick."""
@@ -78,6 +78,9 @@ class Scoreboard:
 
     def keys(self, candidates: Iterable[Candidate]) -> set[Key]:
         return {self.key(candidate, fold) for candidate in candidates for fold in self.folds}
+
+    def refit_key(self, candidate: Candidate) -> Key:
+        return Key(self.task.name, ALL_ROWS, *candidate, self.folds[-1])
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
         return self.store.predictions(self.key(candidate, fold))

@@ -26,3 +26,9 @@ def models(
             default = row.default.get(name.split()[0], "the library's")
             table.add_row(plain(name), plain(default), plain(searched))
         console.print(table)
+        for size, entries in row.portfolio.items():
+            console.print(f"On a {size} table, compare starts with these changes:", style="dim")
+            for config, changes in enumerate(entries):
+                listed = ", ".join(f"{name} {value}" for name, value in changes.items())
+                console.print(plain(f"  #{config}  {listed or 'none'}"))
+        console.print()

@@ -12,6 +12,7 @@ from tabduel.analysis.comparison import PRETRAINING_PAIR
 from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.metrics import Metric, choose_metric
 from tabduel.commands.keeping import ModelKeeper
+from tabduel.commands.refitting import early_refits
 from tabduel.commands.report import write_comparison
 from tabduel.commands.run import CompareRun
 from tabduel.commands.searching import Means, check_options, check_plugins, means
@@ -21,11 +22,12 @@ from tabduel.models.registry import get_models, is_plugin
 from tabduel.reporting.progress import Leaders
 from tabduel.search.arm import Arm
 from tabduel.search.budget import DEFAULT_FIT_LIMIT
+from tabduel.search.portfolio import Portfolio, size_name
 from tabduel.search.sample_size import affordable_rows
 from tabduel.store import snapshot
 from tabduel.store.effort import SEARCH
 from tabduel.store.folder import first_free
-from tabduel.store.records import AS_IS
+from tabduel.store.records import AS_IS, PORTFOLIO
 from tabduel.store.store import Store
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import Source, TableOptions
@@ -119,9 +121,11 @@ def _require_computable(metric: Metric, task: Task) -> None:
 
 
 def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
-    """A run keeps the name and the sample that it began with, whatever its later budgets."""
+    """A run keeps the name, sample and portfolio that it began with, whatever comes later."""
     if not store.task_digests():
         store.set_note("sample", sample)
+        size = size_name(len(task.split.folds[-1].train))
+        store.set_note(PORTFOLIO, Portfolio.learnt(store.study["space"], size).entries)
         store.add_task(task)
         return task
     stored = store.task()
@@ -139,6 +143,7 @@ def _search(
 ) -> None:
     digest, study, fits = store.task_digests()[task.name], store.study, store.fits(AS_IS)
     shared = {"seed": study["seed"], "tpe": study["search"] == "tpe", "save_models": True}
+    shared["portfolio"] = Portfolio(store.note(PORTFOLIO, ()))
     arms = [
         Arm(task, digest, each, each.space(study["space"]), metric, **shared) for each in models
     ]
@@ -147,9 +152,8 @@ def _search(
     leaders = Leaders(metric, len(task.split.folds), fits)
     keeper = ModelKeeper(store, arms)
     tested = sum(len(fold.test) for fold in task.split.folds)
-    for_report = 3.5 + 2e-6 * tested * len(models) * max(1, len(task.table.schema.classes))
+    for_report = 3 + 2e-6 * tested * len(models) * max(1, len(task.table.schema.classes))
     with given.session(store, SEARCH) as current:
-        current.search(
-            arms, for_report + keeper.refit_reserve(current.clock), leaders, keeper.observe
-        )
-        keeper.finish(current, current.clock.end - for_report)
+        end, reserve = current.clock.end - for_report, for_report + keeper.reserve(current.clock)
+        current.search(arms, reserve, leaders, keeper.observe, early_refits(current, arms, end))
+        keeper.finish(current, end)

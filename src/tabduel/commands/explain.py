@@ -82,8 +82,9 @@ def _increases(board: Scoreboard, blends: dict[str, Weights]) -> dict[str, list[
     for fold in board.folds:
         rows = _held_out(board, fold)
         copies = shuffled_copies(table.features.iloc[rows], np.random.default_rng(fold))
-        members = {member for weights in blends.values() for member in weights}
-        predicted = {m: predict_in_chunks(load_predictor(board, m, fold), copies) for m in members}
+        members = sorted({member for weights in blends.values() for member in weights})
+        chunks = predict_in_chunks(board.store, (board.key(m, fold) for m in members), copies)
+        predicted = dict(zip(members, np.hstack([each for _, each in chunks]), strict=True))
         for name, weights in blends.items():
             blend = np.sum(
                 [weight * predicted[member] for member, weight in weights.items()], axis=0
@@ -96,7 +97,7 @@ def _explained(
     board: Scoreboard, tabnet: Candidate, fold: int, features: pd.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean mask, steps × columns, and the shares, rows × columns, in the table's order."""
-    predictor: Any = load_predictor(board, tabnet, fold)
+    predictor: Any = load_predictor(board.store, board.key(tabnet, fold))
     explained = predictor.learner.explain(predictor.encoder.transform(features))
     order = [explained.columns.index(name) for name in features]
     return explained.masks.mean(axis=0)[:, order], explained.shares[:, order]

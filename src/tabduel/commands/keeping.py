@@ -7,6 +7,7 @@ from dataclasses import replace
 from tabduel.analysis.ensemble import shortlist
 from tabduel.analysis.recipe import NOTE, Recipe
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.commands.refitting import refit
 from tabduel.commands.searching import Session
 from tabduel.search.arm import Arm
 from tabduel.search.clock import Clock
@@ -16,7 +17,7 @@ from tabduel.store.records import Fit
 from tabduel.store.store import Store
 
 PRUNE_AFTER_BYTES = 2**30
-REFIT_SHARE = 0.1  # of an extension's time
+RESTORING_SHARE = 0.1  # of an extension's time
 
 
 class ModelKeeper:
@@ -26,11 +27,11 @@ class ModelKeeper:
         self.new_bytes = 0
         self.changed = store.note(NOTE) is None
 
-    def refit_reserve(self, clock: Clock) -> float:
-        """Seconds to set aside for refitting models that an earlier command pruned."""
+    def reserve(self, clock: Clock) -> float:
+        """Seconds to set aside for restoring models that an earlier command pruned."""
         board = Scoreboard(self.store, self.task)
         pruned = board.keys(shortlist(board, board.models)) - self.store.with_models()
-        return REFIT_SHARE * (clock.end - time.time()) if pruned else 0
+        return RESTORING_SHARE * (clock.end - time.time()) if pruned else 0
 
     def observe(self, fits: Sequence[Fit]) -> None:
         if fits and not self.changed:
@@ -44,7 +45,7 @@ class ModelKeeper:
             self.store.drop_models(board.keys(beaten))
 
     def finish(self, session: Session, end: float) -> None:
-        """Settle the recipe, refitting pruned members from their seeds, and prune the rest."""
+        """Settle the recipe, restore pruned members from their seeds, refit, and prune the rest."""
         if not self.changed:
             return
         board, saved = Scoreboard(self.store, self.task), self.store.with_models()
@@ -53,14 +54,15 @@ class ModelKeeper:
             repeatable = not board.truncated.loc[candidate].any() and candidate.model in self.arms
             return repeatable or board.keys([candidate]) <= saved
 
-        recipe = Recipe.choose(board, obtainable)
+        recipe, arms = Recipe.choose(board, obtainable), list(self.arms.values())
         if missing := sorted(board.keys(recipe.members) - saved):
-            arms = list(self.arms.values())
             history = History(arms, board.fits)
             jobs = (history.job(self.arms[key.model], key.config, key.fold) for key in missing)
             plan = ListPlan((replace(job, end=end) for job in jobs), end)
             session.run(plan, arms, lambda stored: stored / len(missing))
             board = Scoreboard(self.store, self.task)
             recipe = Recipe.from_saved_models(board)
+        refit(session, board, arms, recipe.weights, end)
         self.store.set_note(NOTE, recipe.to_json())
-        self.store.drop_models(self.store.with_models() - board.keys(recipe.members))
+        wanted = board.keys(recipe.members) | set(map(board.refit_key, recipe.weights))
+        self.store.drop_models(self.store.with_models() - wanted)

@@ -8,6 +8,7 @@ import pandas as pd
 from tabduel.commands.searching import check_options
 from tabduel.models.base import Model
 from tabduel.models.registry import GROUPS, get_models
+from tabduel.search.portfolio import SIZES, Portfolio
 
 
 def _row(model: Model, space_name: str) -> dict[str, Any]:
@@ -26,10 +27,15 @@ def _row(model: Model, space_name: str) -> dict[str, Any]:
         "default": model.spelt_out(space.default),
         "fixed": space.fixed,
         "search": search,
+        "portfolio": {
+            size: portfolio.changes(model.name)
+            for size in SIZES
+            if (portfolio := Portfolio.learnt(space_name, size)).changes(model.name)
+        },
     }
 
 
 def list_models(models: str | Iterable[str] = "all", space: str = "compact") -> pd.DataFrame:
-    """One row per model, with its default configuration and what its search varies."""
+    """One row per model, with its default, what its search varies, and its portfolio."""
     check_options(space)
     return pd.DataFrame([_row(model, space) for model in get_models(models)])

@@ -56,7 +56,7 @@ def _predictions(
     findings: list[Finding] = []
     with Store(run) as store:
         shipped = ShippedModel(store, model, trust)
-        novelties = Novelties(_learnt_from(store.task()))
+        novelties = Novelties(_learnt_from(store.task(), refitted=bool(shipped.fits[-1])))
         for new in read_new_pieces(data, shipped.schema, ReadOptions(**read_options)):
             kept = new.cells[names.find_all(keep, list(new.cells.columns))]
             findings += new.findings
@@ -66,8 +66,9 @@ def _predictions(
         print(printable(finding.message), file=sys.stderr)
 
 
-def _learnt_from(task: Task) -> pd.DataFrame:
+def _learnt_from(task: Task, refitted: bool) -> pd.DataFrame:
     used = np.zeros(len(task.table.target), bool)
+    used[task.split.learnable()] = refitted
     for fold in task.split.folds:
         used[fold.train] = True
     return task.table.features[used]

@@ -21,9 +21,9 @@ from tabduel.search.compute import open_workers
 from tabduel.search.history import History
 from tabduel.search.plans import Plan, TrialPlan
 from tabduel.search.runner import Observer, run_plan
-from tabduel.search.time_plan import TimePlan
+from tabduel.search.time_plan import Interlude, TimePlan
 from tabduel.search.workers import Workers
-from tabduel.store.records import SCORED, Fit
+from tabduel.store.records import ALL_ROWS, SCORED, Fit
 from tabduel.store.store import Store
 
 SPACES = ("compact", "paper")
@@ -46,6 +46,7 @@ class Session:
         reserve: float,
         leaders: Leaders | None = None,
         observer: Observer | None = None,
+        interlude: Interlude | None = None,
     ) -> None:
         """Run what is left of the search, ending `reserve` seconds before a time budget does."""
         history, seconds = History(arms, self.store.fits()), self.budget.seconds or 0
@@ -53,7 +54,7 @@ class Session:
             trials = TrialPlan(arms, history, self.budget.trials)
             self.run(trials, arms, trials.done, leaders, observer)
         elif not self.clock.was_spent:
-            plan = TimePlan(arms, history, self.clock.end - reserve, self.workers)
+            plan = TimePlan(arms, history, self.clock.end - reserve, self.workers, interlude)
             self.run(plan, arms, lambda _: self.clock.spent / seconds, leaders, observer)
             self.clock.ran_out = plan.ran_out
         elif untried := {a.model.name for a in arms} - {key.model for key in history.past}:
@@ -78,7 +79,7 @@ class Session:
 
             def observe(fits: Sequence[Fit]) -> None:
                 self.clock.tick()
-                progress(fits)
+                progress([fit for fit in fits if fit.key.view != ALL_ROWS])
                 if observer:
                     observer(fits)
 

@@ -1,6 +1,6 @@
 """The model that a run hands back, loaded from its folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,12 @@ import pandas as pd
 from tabduel.analysis.base_rates import at_true_rates, over_representation
 from tabduel.analysis.comparison import require_results
 from tabduel.analysis.ensemble import Weights
-from tabduel.analysis.recipe import Recipe
-from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.analysis.recipe import Recipe, fits_to_blend
+from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.errors import InputError, TabduelError, unknown_name
 from tabduel.models.predictor import Predictor
 from tabduel.models.registry import get_model, is_plugin
+from tabduel.store.records import Key
 from tabduel.store.store import Store
 
 ROWS_PER_CHUNK = 50_000
@@ -29,40 +30,34 @@ def require_trust(models: Iterable[str], trust: Iterable[str]) -> None:
             )
 
 
-def load_predictor(board: Scoreboard, member: Candidate, fold: int) -> Predictor:
-    saved = board.store.saved_model(board.key(member, fold))
+def load_predictor(store: Store, key: Key) -> Predictor:
+    saved = store.saved_model(key)
     try:
-        return Predictor.from_bytes(get_model(member.model), saved)
+        return Predictor.from_bytes(get_model(key.model), saved)
     except TabduelError:
         raise
     except Exception as error:  # each library fails in its own way on another version's file
-        made_with = ", ".join(f"{name} {seen[-1]}" for name, seen in board.store.versions().items())
+        made_with = ", ".join(f"{name} {seen[-1]}" for name, seen in store.versions().items())
         raise TabduelError(
-            f"The saved {member.model} cannot be loaded ({type(error).__name__}); "
+            f"The saved {key.model} cannot be loaded ({type(error).__name__}); "
             f"install the versions that made it: {made_with}."
         ) from error
 
 
-def predict_in_chunks(predictor: Predictor, features: pd.DataFrame) -> np.ndarray:
-    starts = range(0, len(features), ROWS_PER_CHUNK)
-    return np.concatenate(
-        [predictor.predict(features.iloc[n : n + ROWS_PER_CHUNK]) for n in starts]
-    )
-
-
-def _blend(members: Iterable[tuple[Predictor, float]], features: pd.DataFrame) -> np.ndarray:
-    """Of one fold's models. Those with the same encoding have the same encoder."""
-    encoded, parts = {}, []
-    for predictor, weight in members:
-        encoder = predictor.encoder
-        if encoder.encoding not in encoded:
-            encoded[encoder.encoding] = encoder.transform(features)
-        parts.append(weight * predictor.predict_encoded(encoded[encoder.encoding]))
-    return np.sum(parts, axis=0)
+def predict_in_chunks(
+    store: Store, keys: Iterable[Key], features: pd.DataFrame
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Each chunk's predictions, fits × rows. The fits must have trained on the same rows."""
+    predictors = [load_predictor(store, key) for key in keys]
+    encoders = {each.encoder.encoding: each.encoder for each in predictors}
+    for start in range(0, len(features), ROWS_PER_CHUNK):
+        rows = slice(start, start + ROWS_PER_CHUNK)
+        inputs = {name: each.transform(features.iloc[rows]) for name, each in encoders.items()}
+        yield rows, np.stack([p.predict_encoded(inputs[p.encoder.encoding]) for p in predictors])
 
 
 class ShippedModel:
-    """The run's ensemble, or one model's best configuration, averaged over the folds' fits."""
+    """The run's ensemble, or one model's best configuration, averaged over its saved fits."""
 
     def __init__(self, store: Store, model: str | None = None, trust: Iterable[str] = ()) -> None:
         if store.study["command"] != "compare":
@@ -72,6 +67,7 @@ class ShippedModel:
         self.schema = self.board.task.table.schema
         self.weights = self._choose(Recipe.of(self.board), model)
         require_trust({member.model for member in self.weights}, trust)
+        self.fits = fits_to_blend(self.board, self.weights)
 
     @staticmethod
     def _choose(recipe: Recipe, model: str | None) -> Weights:
@@ -85,13 +81,11 @@ class ShippedModel:
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
         """Probabilities, rows × classes, or values, for rows typed by `schema.features`."""
-        classes, folds = len(self.schema.classes), self.board.folds
+        classes = len(self.schema.classes)
         total = np.zeros((len(features), classes) if classes else len(features))
-        for fold in folds if len(features) else ():  # memory holds one fold's models
-            members = [(load_predictor(self.board, m, fold), w) for m, w in self.weights.items()]
-            for start in range(0, len(features), ROWS_PER_CHUNK):
-                rows = slice(start, start + ROWS_PER_CHUNK)
-                total[rows] += _blend(members, features.iloc[rows]) / len(folds)
+        for group in filter(None, self.fits):  # memory holds one group's models
+            for rows, predicted in predict_in_chunks(self.board.store, group, features):
+                total[rows] += np.tensordot(list(group.values()), predicted, axes=1)
         if classes and self.board.store.note("sample"):
             return at_true_rates(total, over_representation(self.board.task))
         return total

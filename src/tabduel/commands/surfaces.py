@@ -28,7 +28,7 @@ def decision_surfaces(
     label = {0: None, 2: 1}.get(classes, Counter(table.target.tolist()).most_common(1)[0][0])
     values = {
         each.model: surface.partial_dependence(
-            load_predictor(board, each, 0).predict, features, columns, label
+            load_predictor(board.store, board.key(each, 0)).predict, features, columns, label
         )
         for each in saved
     }

@@ -52,6 +52,7 @@ class Learner(ABC):
     """
 
     device = "cpu"  # or "cuda:N", for a learner that can train there
+    length = 0  # the rounds or epochs that `fit` kept, if it stopped on held-out rows
 
     def __init__(self, params: Params, classes: int, seed: int) -> None:
         self.params, self.classes, self.seed = params, classes, seed
@@ -62,6 +63,10 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         """Learn from `train`. Without `stop`, a learner that stops early holds out its own rows."""
+
+    def lasting(self, length: int, growth: float) -> Params:
+        """Changes that replace early stopping by `length`, suited to `growth` times the rows."""
+        return {}
 
     @abstractmethod
     def predict(self, inputs: Inputs) -> np.ndarray:
@@ -103,5 +108,10 @@ class Model:
 
     def spelt_out(self, params: Params) -> Params:
         """With the learner's defaults, so that a stored configuration outlives a change to them."""
-        own = {name: value for name, value in params.items() if name != "target"}
-        return self.learner(own, 2, 0).params | params
+        return self._unfitted(params).params | params
+
+    def lasting(self, params: Params, length: int, growth: float) -> Params:
+        return self._unfitted(params).lasting(length, growth) if length else {}
+
+    def _unfitted(self, params: Params) -> Learner:
+        return self.learner({name: each for name, each in params.items() if name != "target"}, 2, 0)

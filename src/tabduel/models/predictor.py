@@ -89,6 +89,7 @@ class Predictor:
         learner, coder = self.learner, self.coder
         setup = [learner.params, learner.seed, coder.classes, coder.scale]
         arrays = {"setup": pack_json(setup), "target": coder.fitted}
+        arrays["length"] = np.array(learner.length)
         for part, state in (("encoder", self.encoder.state()), ("learner", learner.state())):
             arrays |= {f"{part}/{key}": array for key, array in state.items()}
         buffer = io.BytesIO()
@@ -107,3 +108,8 @@ class Predictor:
         learner = model.learner(params, coder.learner_classes, seed)
         learner.restore(part("learner/"))
         return cls(Encoder.restore(part("encoder/")), coder, learner)
+
+
+def saved_length(saved: bytes) -> int:
+    """A saved learner's `length`, without loading its library. Format 1 has none."""
+    return int(np.load(io.BytesIO(saved), allow_pickle=False).get("length", 0))

@@ -20,7 +20,7 @@ Levels = dict[float, Control]  # the first is the control
 
 def rank_columns(task: Task, fold: int, seed: int, jobs: int) -> list[str]:
     """From most to least important on a fold's training rows. A column sums its encoded parts."""
-    data = FoldData.of(task, fold)
+    data = FoldData.of(task, task.split.folds[fold])
     tried = len(data.roles) ** (0.5 if data.classes else 1)
     most = max(2000, int(MOST_RANKING_CELLS / tried))
     rows = np.random.default_rng(seed).permutation(len(data.train.target))[:most]

@@ -1,15 +1,15 @@
 """A view changes one fold's rows before any model sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from tabduel.models.encoding import Encoding
-from tabduel.store.records import AS_IS
+from tabduel.store.records import ALL_ROWS, AS_IS
 from tabduel.tables.schema import Role
-from tabduel.tables.table import Task
+from tabduel.tables.table import Fold, Split, Task
 
 
 class Part(NamedTuple):
@@ -26,8 +26,8 @@ class FoldData:
     classes: int  # 0 for regression
 
     @classmethod
-    def of(cls, task: Task, fold: int) -> Self:
-        table, rows = task.table, task.split.folds[fold]
+    def of(cls, task: Task, rows: Fold) -> Self:
+        table = task.table
         train, validation, test = (
             Part(table.features.iloc[each].reset_index(drop=True), table.target[each])
             for each in (rows.train, rows.validation, rows.test)
@@ -42,9 +42,29 @@ class View:
     def name(self) -> str:
         return AS_IS
 
+    def rows(self, split: Split, fold: int) -> Fold:
+        return split.folds[fold]
+
+    def stops_on_validation(self, split: Split) -> bool:
+        return split.stop_on_validation
+
     def apply(self, data: FoldData, fold: int) -> FoldData:
         return data
 
     def encoding(self, wanted: Encoding) -> Encoding:
         """The encoding to use, given the one that a model asks for."""
         return wanted
+
+
+class AllRows(View):
+    """Trains on a fold's validation rows too, so its scores show only that training worked."""
+
+    @property
+    def name(self) -> str:
+        return ALL_ROWS
+
+    def rows(self, split: Split, fold: int) -> Fold:
+        return replace(split.folds[fold], train=split.learnable())
+
+    def stops_on_validation(self, split: Split) -> bool:
+        return False

@@ -41,6 +41,7 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
         ]
         + [{"name": b.name, "score": b.score, "weights": b.weights} for b in result.blends],
         "predict_weights": _named(result.recipe.weights),
+        "refitted": list(map(str, result.refitted)),
         "budget": asdict(result.budget),
         "pretraining": (gap := result.pretraining)
         and {"gain": gap.difference, "interval": gap.interval},

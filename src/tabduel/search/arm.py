@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from tabduel.analysis.metrics import Metric
@@ -11,6 +12,7 @@ from tabduel.models.derived import TEXT_COMPONENTS
 from tabduel.models.space import Params, Space
 from tabduel.probes.view import View
 from tabduel.search import tpe
+from tabduel.search.portfolio import Portfolio
 from tabduel.search.sampling import random_params
 from tabduel.store.records import Fit, Key, Status
 from tabduel.store.snapshot import digest
@@ -61,6 +63,7 @@ class Arm:
     pooled: bool = False  # it chooses on the mean over folds, rather than within each fold
     save_models: bool = False
     first: Sequence[Params] = ()  # per fold, to try in place of the default
+    portfolio: Portfolio = field(default_factory=Portfolio)
     urgent: bool = False  # under a time budget, its default comes before its family's others
 
     @property
@@ -80,6 +83,11 @@ class Arm:
         """How many configurations there are to try."""
         return math.inf if self.space.dimensions(self.classify) else 1
 
+    @cached_property
+    def planned(self) -> list[Params]:
+        """The configurations that come before any draw, the first being the default."""
+        return self.portfolio.configurations(self.model.name, self.space)
+
     def key(self, config: int, fold: int) -> Key:
         return Key(*self.name, config, fold)
 
@@ -88,13 +96,15 @@ class Arm:
         return self.folds if self.pooled else [fold]
 
     def learns(self, config: int) -> bool:
-        return self.tpe and config >= tpe.RANDOM_FIRST
+        return self.tpe and config >= max(tpe.RANDOM_FIRST, len(self.planned))
 
     def params(self, config: int, fold: int, past: Sequence[tuple[Params, float]] = ()) -> Params:
         """`past` holds the earlier configurations that TPE learns from, with their losses."""
         if self.first and config == 0:
             return self.first[fold]
-        if self.learns(config):
+        if config < len(self.planned):
+            params = self.planned[config]
+        elif self.learns(config):
             seed = self._seed("tpe", config, self.learns_with(fold)[0])
             params = tpe.propose(self.space, self.classify, past, seed)
         else:

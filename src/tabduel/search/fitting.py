@@ -47,8 +47,9 @@ _cache: cachetools.LRUCache = cachetools.LRUCache(CACHE_BYTES, lambda encoded: e
 @cachetools.cached(_cache, lambda task, job: (*job.key[:2], job.key.fold, job.space.encoding))
 def encode(task: Task, job: Job) -> Encoded:
     """A fold's rows for a model. Every configuration with this encoding shares them."""
-    data = job.view.apply(FoldData.of(task, job.key.fold), job.key.fold)
-    encoder = Encoder.fit(data.train.features, data.roles, job.view.encoding(job.space.encoding))
+    view, fold = job.view, job.key.fold
+    data = view.apply(FoldData.of(task, view.rows(task.split, fold)), fold)
+    encoder = Encoder.fit(data.train.features, data.roles, view.encoding(job.space.encoding))
     parts = (data.train, data.validation, data.test)
     return Encoded(encoder, *(Rows(encoder.transform(x), y) for x, y in parts))
 
@@ -78,7 +79,7 @@ def run_fit(
         started = time.monotonic()
         deadline = Deadline(started + min(job.limit, job.end - time.time()))
         with guard(job.limit):
-            stop = rows.validation if task.split.stop_on_validation else None
+            stop = rows.validation if job.view.stops_on_validation(task.split) else None
             predictor.fit(rows.train, stop, deadline)
         with guard(max(job.limit, LEAST_FOR_JUDGING)):
             return _judge(job, predictor, rows, time.monotonic() - started, deadline.cut_short)

@@ -19,12 +19,17 @@ class Past(NamedTuple):
     validation: float | None
 
 
+def _scopes(arm: Arm) -> tuple[object, ...]:
+    """Whose fits say most about this arm's pace, the closest first."""
+    return arm, arm.model.name, arm.model.family, None
+
+
 class History:
     def __init__(self, arms: Sequence[Arm], fits: pd.DataFrame) -> None:
         self.arms = {arm.name: arm for arm in arms}
         self.past: dict[Key, Past] = {}
         self.seconds: dict[Arm, float] = defaultdict(float)
-        # Measured and estimated seconds, summed per arm, per model and over everything.
+        # Measured and estimated seconds, summed per scope.
         self._pace: dict[object, list[float]] = defaultdict(lambda: [0.0, 0.0])
         for row in fits.itertuples():
             key = Key(row.task, row.view, row.model, row.config, row.fold)
@@ -50,14 +55,14 @@ class History:
         if past.status in SCORED:
             estimate = arm.cost(json.loads(past.params))
             measured = past.seconds if past.status == Status.OK else max(past.seconds, estimate)
-            for scope in (arm, arm.model.name, None):
+            for scope in _scopes(arm):
                 self._pace[scope][0] += measured
                 self._pace[scope][1] += estimate
 
     def estimate(self, job: Job) -> float:
         """A fit's likely seconds: its model's estimate, rescaled by the most similar fits."""
         arm = self.arms[job.key[:3]]
-        paces = (self._pace[scope] for scope in (arm, arm.model.name, None))
+        paces = (self._pace[scope] for scope in _scopes(arm))
         pace = next((measured / estimated for measured, estimated in paces if estimated), 1.0)
         past = self.past.get(job.key)
         cut_at = past.seconds if past and past.status != Status.OK else 0

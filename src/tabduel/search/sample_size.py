@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tabduel.models.base import Model
 from tabduel.search.arm import fit_size
 from tabduel.search.budget import Budget
+from tabduel.search.portfolio import Portfolio, size_name
 from tabduel.tables.table import Table
 
 FOLDS, TRAINING_SHARE = 5, 0.64
@@ -25,11 +26,13 @@ def affordable_rows(
 
     def affordable(rows: int) -> bool:
         size = fit_size(int(TRAINING_SHARE * rows), table.schema)
-        return all(
-            min(m.cost(m.space(space).default, size) for m in models if m.family == family)
+        portfolio = Portfolio.learnt(space, size_name(size.rows))
+        return families <= {
+            model.family
+            for model in models
+            if model.cost(portfolio.configurations(model.name, model.space(space))[0], size)
             <= per_fit
-            for family in families
-        )
+        }
 
     rows = total = len(table.target)
     while rows > FEWEST_ROWS and not affordable(rows):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from tabduel.search.arm import Arm, Job
@@ -33,14 +33,30 @@ class _Search:
             self.jobs = ()
 
 
+@dataclass(frozen=True)
+class Interlude:
+    """Fits that are no trials, to run late in the search so that no worker idles beside them."""
+
+    seconds: float = 0  # kept back from the search until they start
+    jobs: Callable[[], Sequence[tuple[Job, float]]] = list  # each with its likely seconds
+
+
 class TimePlan:
-    """Gives each family equal compute, and within a family each model its default, then equal time.
+    """Gives each family equal compute: for its defaults, then its portfolio, then its draws.
 
     No score steers it: one fold's validation rows are another's test rows.
     """
 
-    def __init__(self, arms: Sequence[Arm], history: History, end: float, workers: Workers) -> None:
+    def __init__(
+        self,
+        arms: Sequence[Arm],
+        history: History,
+        end: float,
+        workers: Workers,
+        interlude: Interlude | None = None,
+    ) -> None:
         self.history, self.end, self.workers = history, end, workers
+        self.interlude = interlude
         self.searches = {arm.name: _Search(arm) for arm in arms}
         self.queue: deque[Job | Fit] = deque()
         self.promised: dict[tuple, float] = {}  # estimated seconds of queued and running fits
@@ -57,6 +73,10 @@ class TimePlan:
         return any(search.out_of_time for search in self.searches.values())
 
     def next(self) -> Job | Fit | None:
+        if self.interlude and not self.queue and self._time_left() < self.interlude.seconds:
+            jobs, self.interlude = self.interlude.jobs(), None
+            self.queue += [job for job, _ in jobs]
+            self.promised |= {job.key: seconds for job, seconds in jobs}
         while not self.queue and (search := self._neediest()):
             self._queue_configuration(search)
         if not self.queue:
@@ -64,6 +84,8 @@ class TimePlan:
         job = self.queue.popleft()
         if isinstance(job, Fit):
             return job
+        if job.key[:3] not in self.searches:
+            return replace(job, end=self.end)
         left = self.end - time.time()
         if left <= 0:
             return job.result(Status.SKIPPED, "the time budget ran out before it could start")
@@ -73,15 +95,19 @@ class TimePlan:
 
     def finished(self, fit: Fit) -> None:
         self.promised.pop(fit.key, None)
+        if not (search := self.searches.get(fit.key[:3])):
+            return
         earlier = self.history.past.get(fit.key)
         self.history.record(fit)
-        search = self.searches[fit.key[:3]]
         if fit.status == Status.OK:
             search.setbacks &= {fit.key.config}
         elif fit.status == Status.FAILED:
             self._abandon_other_folds(fit)
             if earlier is None:  # an old failure that fails again says nothing of new draws
                 search.suffer(fit.key.config)
+
+    def _time_left(self) -> float:
+        return self.end - time.time() - (self.interlude.seconds if self.interlude else 0)
 
     def _abandon_other_folds(self, failed: Fit) -> None:
         """A configuration that lacks a fold does not compete, so its other folds would be waste."""
@@ -106,7 +132,8 @@ class TimePlan:
         """Seconds spent or promised, per arm and per family."""
         by_arm = {name: self.history.seconds[each.arm] for name, each in self.searches.items()}
         for key, seconds in self.promised.items():
-            by_arm[key[:3]] += seconds
+            if key[:3] in by_arm:
+                by_arm[key[:3]] += seconds
         by_family: dict[str, float] = defaultdict(float)
         for name, seconds in by_arm.items():
             by_family[self.searches[name].arm.model.family] += seconds
@@ -116,10 +143,11 @@ class TimePlan:
         by_arm, by_family = self._used()
 
         def priority(search: _Search) -> tuple:
-            family = search.arm.model.family
-            urgent = search.arm.urgent and search.config == 0
-            after = by_arm[search.arm.name] + self._need(search.jobs)
-            return by_family[family] / _weight(family), search.config > 0, not urgent, after
+            arm, config, model = search.arm, search.config, search.arm.model
+            used = by_family[model.family] / _weight(model.family)
+            urgent = arm.urgent and config == 0
+            after = (by_arm[arm.name] + self._need(search.jobs)) / arm.portfolio.share(model.name)
+            return used, config > 0, not urgent, arm.portfolio.turn(model.name, config), after
 
         return min(
             (each for each in self.searches.values() if each.jobs), key=priority, default=None
@@ -138,7 +166,7 @@ class TimePlan:
             if each.jobs or each.out_of_time
         }
         still_running = sum(self.promised.values()) / 2  # on average they are half done
-        free = (self.end - time.time()) * self.workers.size - still_running
+        free = self._time_left() * self.workers.size - still_running
         pool = free + sum(used[each] for each in sharing)
         return min(free, pool * _weight(family) / sum(map(_weight, sharing)) - used[family])
 
@@ -146,7 +174,7 @@ class TimePlan:
         jobs, family = search.jobs, search.arm.model.family
         need, allowance = self._need(jobs), self._allowance(family)
         waves = math.ceil(len(jobs) / self.workers.size)
-        in_time = need <= allowance and need / len(jobs) * waves <= self.end - time.time()
+        in_time = need <= allowance and need / len(jobs) * waves <= self._time_left()
         if in_time or (family not in self.started and allowance > 0):  # each family gets one try
             self.started.add(family)
             self.promised |= {job.key: min(need, allowance) / len(jobs) for job in jobs}
@@ -165,8 +193,10 @@ class TimePlan:
         self.queue += [job.result(Status.SKIPPED, note) for job in search.jobs]
         search.out_of_time = True
         self._advance(search)
-        search.suffer(config)
-        never_ran = config == 0 and not self.history.seconds[search.arm]
+        planned = search.config < len(search.arm.planned)  # the next may be far cheaper
+        if not planned:
+            search.suffer(config)
+        never_ran = not planned and not self.history.seconds[search.arm]
         if never_ran or time.time() > self.end:
             search.jobs = ()
 

@@ -11,7 +11,7 @@ import filelock
 
 from tabduel.errors import InputError, TabduelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x74616264  # "tabd"
 DATABASE = "run.sqlite"
 LOCK = "run.lock"
@@ -120,6 +120,9 @@ def claimed(folder: Path, study: Study) -> Iterator[None]:
         refuse_conflict()  # another command may have come first
         if not stored_study(folder):
             _create(folder, study)
+        with closing(connect(folder)) as db:  # each format only adds to the one before
+            if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
         yield
 
 

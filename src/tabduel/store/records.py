@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 AS_IS = "as-is"  # the view of a table that no probe has changed
+ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
+PORTFOLIO = "portfolio"  # the note of [model, parameters] pairs that a run tries before any draw
 
 
 class Status(StrEnum):

@@ -12,7 +12,7 @@ import pandas as pd
 from tabduel.errors import InputError, TabduelError
 from tabduel.store import folder as folders
 from tabduel.store import snapshot
-from tabduel.store.records import AS_IS, SCORED, Fit, Key, Predictions, Status
+from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Fit, Key, Predictions, Status
 from tabduel.tables.table import Task
 
 AT_KEY = "task=? AND view=? AND model=? AND config=? AND fold=?"
@@ -124,11 +124,12 @@ class Store:
         self._db.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
     def fits(self, view: str | None = None) -> pd.DataFrame:
-        """One row per fit, of one view or of all. `params` is JSON text."""
-        query = f"SELECT {', '.join(FIT_COLUMNS)} FROM fits WHERE view = coalesce(?, view)"
+        """One row per fit of one view, or per trial of any. `params` is JSON text."""
+        query = f"SELECT {', '.join(FIT_COLUMNS)} FROM fits WHERE view {'=' if view else '!='} ?"
         query += f" ORDER BY {', '.join(Key._fields)}"
         floats = ("validation", "test", "fit_seconds", "predict_seconds")
-        return pd.read_sql(query, self._db, params=[view], dtype=dict.fromkeys(floats, "float64"))
+        types = dict.fromkeys(floats, "float64")
+        return pd.read_sql(query, self._db, params=[view or ALL_ROWS], dtype=types)
 
     def versions(self) -> dict[str, list[str]]:
         """Every version of each library that made a fit."""
@@ -166,7 +167,8 @@ class Store:
     def drop_probe_fits(self, model: str) -> None:
         with self._db:
             for table in ("fits", "predictions"):
-                self._db.execute(f"DELETE FROM {table} WHERE model=? AND view!=?", [model, AS_IS])
+                query = f"DELETE FROM {table} WHERE model=? AND view NOT IN (?, ?)"
+                self._db.execute(query, [model, AS_IS, ALL_ROWS])
 
     def drop_predictions(self, keys: Iterable[Key]) -> None:
         with self._db:

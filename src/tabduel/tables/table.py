@@ -54,6 +54,12 @@ class Split:
     fixed_test: bool = False  # the test rows are the user's own, so they never shape the model
     stop_on_validation: bool = True  # otherwise a model carves its early-stopping rows from train
 
+    def learnable(self) -> np.ndarray:
+        """All the rows that a model handed back may learn from, those tested on last at the end."""
+        fold = self.folds[-1]
+        parts = [fold.train, fold.validation] + ([] if self.fixed_test else [fold.test])
+        return np.concatenate(parts)
+
 
 @dataclass(frozen=True)
 class Task:

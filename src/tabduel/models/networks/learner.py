@@ -55,6 +55,11 @@ class NetworkLearner(Learner):
             with torch.no_grad():
                 self.network.initialise(data.numeric, data.codes)
             self.losses = self._train(train, data, watched, deadline)
+        self.length = int(np.nanargmin(self.losses)) + 1 if watched else 0
+
+    def lasting(self, length: int, growth: float) -> Params:
+        """More rows give an epoch more steps, or larger ones, so the epochs stay the same."""
+        return {"early_stopping": False, "max_epochs": length}
 
     def _train(
         self, train: Rows, data: Batch, stop: Batch | None, deadline: Deadline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabduel.models.base import Learner
+from tabduel.models.base import Learner, Rows
 from tabduel.models.encoding import Encoding
 from tabduel.models.space import Params
 
@@ -23,6 +23,15 @@ class Booster(Learner):
     def split_params(self) -> tuple[int, int | None, Params]:
         params = dict(self.params)
         return params.pop("n_estimators"), params.pop("patience", None), params
+
+    def lasting(self, length: int, growth: float) -> Params:
+        return {"n_estimators": round(length * growth**0.5), "patience": None}
+
+    def watched_rows(self, train: Rows, stop: Rows | None) -> tuple[Rows, Rows | None]:
+        """The rows to train on and, with a patience, those to stop on."""
+        if not self.params.get("patience"):
+            return train, None
+        return (train, stop) if stop else train.hold_out_last_fifth()
 
     def objective(self, regression: str, binary: str, multiclass: str) -> str:
         return {0: regression, 2: binary}.get(self.classes, multiclass)

@@ -44,7 +44,7 @@ class CatBoost(Booster):
             "allow_writing_files": False,
             "logging_level": "Silent",
         }
-        train, stop = (train, stop) if stop else train.hold_out_last_fifth()
+        train, stop = self.watched_rows(train, stop)
 
         class InTime:
             def after_iteration(self, info: Any) -> bool:
@@ -52,11 +52,12 @@ class CatBoost(Booster):
 
         self.booster = catboost.CatBoost(params).fit(
             _pool(train.inputs, train.target),
-            eval_set=_pool(stop.inputs, stop.target),
+            eval_set=_pool(stop.inputs, stop.target) if stop else None,
             early_stopping_rounds=patience,
-            use_best_model=True,
+            use_best_model=stop is not None,
             callbacks=[InTime()],
         )
+        self.length = self.booster.tree_count_ if stop else 0
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         kind = "Probability" if self.classes else "RawFormulaVal"

@@ -31,7 +31,7 @@ class LightGBM(Booster):
             "feature_pre_filter": False,
             "verbosity": -1,
         }
-        train, stop = (train, stop) if stop else train.hold_out_last_fifth()
+        train, stop = self.watched_rows(train, stop)
         # The library's 20 rows per leaf allow no split at all on a tiny table.
         params["min_data_in_leaf"] = min(params["min_data_in_leaf"], len(train.target) // 10 + 1)
         params["min_data_per_group"] = params["min_data_in_leaf"]  # likewise its 100 per level
@@ -42,13 +42,15 @@ class LightGBM(Booster):
 
         def stop_when_due(env: Any) -> None:
             nonlocal best
-            best = min(best, (env.evaluation_result_list[0][2], env.iteration))
+            loss = env.evaluation_result_list[0][2] if stop else -env.iteration
+            best = min(best, (loss, env.iteration))
             stale = env.iteration - best[1] >= (patience or rounds)
             if stale or env.iteration + 1 == rounds or deadline.passed():
                 raise lightgbm.callback.EarlyStopException(best[1], env.evaluation_result_list)
 
-        watched = data.create_valid(stop.inputs.matrix(), stop.target)
-        self.booster = lightgbm.train(params, data, rounds, [watched], callbacks=[stop_when_due])
+        watched = [data.create_valid(stop.inputs.matrix(), stop.target)] if stop else None
+        self.booster = lightgbm.train(params, data, rounds, watched, callbacks=[stop_when_due])
+        self.length = best[1] + 1 if stop else 0
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         return self.shaped(np.asarray(self.booster.predict(inputs.matrix(), num_threads=1)))

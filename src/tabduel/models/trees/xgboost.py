@@ -46,10 +46,8 @@ class XGBoost(Booster):
         }
         if self.classes > 2:
             params["num_class"] = self.classes
-        watched = []
-        if patience:
-            train, stop = (train, stop) if stop else train.hold_out_last_fifth()
-            watched = [(_matrix(stop.inputs, stop.target), "stop")]
+        train, stop = self.watched_rows(train, stop)
+        watched = [(_matrix(stop.inputs, stop.target), "stop")] if stop else []
 
         class OutOfTime(xgboost.callback.TrainingCallback):
             def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
@@ -65,7 +63,8 @@ class XGBoost(Booster):
             verbose_eval=False,
             callbacks=[*stopping, OutOfTime()],
         )
-        self.booster = booster[: booster.best_iteration + 1] if patience else booster
+        self.length = booster.best_iteration + 1 if stop else 0
+        self.booster = booster[: self.length] if stop else booster
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         return self.shaped(self.booster.predict(_matrix(inputs)))

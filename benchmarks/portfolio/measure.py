@@ -1,0 +1,95 @@
+"""Fit every candidate on many tables at several sizes, into a run that resumes.
+
+    python benchmarks/portfolio/measure.py DATA RUN
+
+DATA holds the benchmark's suites under `suite/`, and the files of `RAW` under `raw/`.
+"""
+
+import sys
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from candidates import CANDIDATES
+
+from tabduel.analysis.metrics import choose_metric
+from tabduel.commands.searching import means
+from tabduel.models.registry import get_model
+from tabduel.search.arm import Arm
+from tabduel.search.history import History
+from tabduel.search.plans import ListPlan
+from tabduel.search.portfolio import Portfolio
+from tabduel.store.effort import SEARCH
+from tabduel.store.store import Store
+from tabduel.tables.options import TableOptions
+from tabduel.tables.prepare import prepare_task
+from tabduel.tables.table import Fold
+
+# The first three are kept for the comparison with AutoGluon. The last is `houses` again.
+LEFT_OUT = {"Bioresponse", "diamonds", "MiamiHousing2016", "california"}
+RAW = {
+    "forest-cover-kaggle-train.csv.gz": "Cover_Type",
+    "Churn_Modelling.csv": "Exited",
+    "mammography.csv": "column_7",
+    "phoneme.csv": "column_6",
+}
+SMALL, LARGE, MOST_TEST_ROWS = (300, 800, 2000), (5000, 8000, 14_000), 5000
+
+
+def tables(data):
+    """One version of each dataset, with categories if there is one, in a fixed random order."""
+    found = {}
+    for suite in ("clf_cat", "reg_cat", "clf_num", "reg_num"):
+        problem = "classification" if suite.startswith("clf") else "regression"
+        for path in sorted(Path(data, "suite", suite).glob("*.parquet")):
+            found.setdefault(path.stem, (path, pd.read_parquet(path).columns[-1], problem))
+    for file, target in RAW.items():
+        found[file.split(".")[0]] = (Path(data, "raw", file), target, "classification")
+    for name in np.random.default_rng(0).permutation(sorted(found.keys() - LEFT_OUT)):
+        path, target, problem = found[name]
+        options = TableOptions(problem=problem)
+        yield prepare_task(path, target, options, seed=0, max_rows=lambda _: 30_000)
+
+
+def cut_down(task, rows):
+    """The first fold alone, with at most `rows` training rows."""
+    whole, shuffled = task.split.folds[0], np.random.default_rng(0).permutation
+    rows = min(rows, len(whole.train))
+    fold = Fold(
+        shuffled(whole.train)[:rows],
+        shuffled(whole.validation)[: rows // 4],
+        shuffled(whole.test)[:MOST_TEST_ROWS],
+    )
+    return replace(task, name=f"{task.name}/{rows}", split=replace(task.split, folds=(fold,)))
+
+
+def arms_of(task, store):
+    store.add_task(task)
+    digest = store.task_digests()[task.name]
+    metric = choose_metric(None, bool(task.table.schema.classes))
+    everything = Portfolio([(name, each) for name in CANDIDATES for each in CANDIDATES[name]])
+    for model in map(get_model, CANDIDATES):
+        yield Arm(task, digest, model, model.space("compact"), metric, 0, portfolio=everything)
+
+
+if __name__ == "__main__":
+    data, run = sys.argv[1:]
+    with (
+        means(None, 1, None, "cpu", None, "40s", True, None) as given,
+        Store.start(Path(run), {"command": "portfolio"}) as store,
+        given.session(store, SEARCH) as session,
+    ):
+        arms = []
+        for task, small, large in zip(tables(data), cycle(SMALL), cycle(LARGE)):
+            sizes = [small, large] if len(task.split.folds[0].train) > 2 * SMALL[-1] else [small]
+            arms += [arm for rows in sizes for arm in arms_of(cut_down(task, rows), store)]
+        history = History(arms, store.fits())
+        jobs = [
+            history.job(arm, config, 0)
+            for arm in arms
+            for config in range(len(arm.planned))
+            if arm.key(config, 0) not in history.past
+        ]
+        session.run(ListPlan(jobs), arms, lambda stored: stored / max(len(jobs), 1))
