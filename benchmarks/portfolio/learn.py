@@ -17,10 +17,14 @@ from trials import EVERY, FAMILY, complete_tables
 from tabduel.analysis.verdict import FAMILIES
 from tabduel.models.registry import GROUPS
 from tabduel.search.portfolio import SIZES, size_name
+from tabduel.search.sample_size import TRAINING_SHARE
 from tabduel.store.store import Store
 
 SOFTENING = 0.05  # regret counts in full up to about this, and then only by its logarithm
-DOUBLING = 0.004  # the regret that a default must save to be worth twice the time
+# The regret that a default must save to be worth twice the time. A huge table is sampled to fit
+# the budget, so there twice the time costs half the rows.
+DOUBLING = {"small": 0.004, "large": 0.004, "huge": 0.02}
+LEARNT_ON = {"small": "small", "large": "large", "huge": "large"}
 LEAST_GAIN = 0.0001
 MOST_PER_MODEL = 5
 PARTS = 4  # each is left out in turn
@@ -39,12 +43,14 @@ def of_family(candidates, family):
     return [each for each in candidates if FAMILY[each.model] == family]
 
 
-def learn(tables, pool, order=()):
+def learn(size, tables, pool, order=()):
     """Each model's default, then whatever gains most per second, with the families taking turns."""
     seconds = {each: gmean([table.seconds[each] for table in tables]) for each in EVERY}
 
     def worth(candidate):
-        return regret(tables, "champion", [candidate]) + DOUBLING * np.log2(seconds[candidate])
+        return regret(tables, "champion", [candidate]) + DOUBLING[size] * np.log2(
+            seconds[candidate]
+        )
 
     def joint_regret(candidates, family):  # the verdict needs a champion, and predict an ensemble
         champion = regret(tables, "champion", of_family(candidates, family))
@@ -105,17 +111,21 @@ if __name__ == "__main__":
         everything = complete_tables(store)
     portfolio = {}
     for size in SIZES:
-        tables = [each for each in everything if size_name(each.rows) == size]
+        tables = [
+            each for each in everything if size_name(each.rows / TRAINING_SHARE) == LEARNT_ON[size]
+        ]
         datasets = sorted({each.dataset for each in tables})
         ratios = []
         for part in range(PARTS):
             left_out = datasets[part::PARTS]
-            order = learn([each for each in tables if each.dataset not in left_out], USUAL)
+            order = learn(size, [each for each in tables if each.dataset not in left_out], USUAL)
             ratios += [r for each in tables if each.dataset in left_out for r in judge(each, order)]
         print(f"{size}: {len(tables)} tables; test loss on those left out, over the baseline's")
         print(pd.DataFrame(ratios).groupby("budget").agg([gmean, "median"]).round(3))
         # The default line-up must do well by itself, so other models only add to its order.
-        order = learn(tables, [c for c in EVERY if c not in USUAL], learn(tables, USUAL))
+        order = learn(
+            size, tables, [c for c in EVERY if c not in USUAL], learn(size, tables, USUAL)
+        )
         print(*order)
         portfolio[size] = [[model, CANDIDATES[model][config]] for model, config in order]
     lists = (

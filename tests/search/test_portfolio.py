@@ -30,7 +30,7 @@ def test_every_default_contestant_has_distinct_entries_that_its_model_accepts(si
 
 def test_a_run_keeps_the_portfolio_that_it_began_with(tmp_path, monkeypatch):
     def penalties(trials, entries):
-        monkeypatch.setattr(portfolio, "_learnt", lambda: {"small": entries, "large": []})
+        monkeypatch.setattr(portfolio, "_learnt", lambda: {"small": entries})
         run = tabduel.compare(
             churn(), "churn", out=tmp_path, models="linear", trials=trials, **QUICK
         )

@@ -17,7 +17,7 @@ from tabduel.models.encoding import Encoding
 from tabduel.models.linear import Linear
 from tabduel.models.space import Space, Uniform
 from tabduel.probes.view import AllRows
-from tabduel.search import time_plan
+from tabduel.search import portfolio, time_plan
 from tabduel.search.arm import Arm, Job
 from tabduel.search.budget import Budget, parse_duration
 from tabduel.search.history import History
@@ -50,6 +50,7 @@ def simulate(monkeypatch):
                 fit = step
                 if isinstance(step, Job):
                     needed = slowdown * step.model.cost(step.params, None)
+                    needed *= 100 if step.key.model == "endless" else 1
                     seconds = min(needed, step.limit, step.end - clock.now)
                     status = Status.OK if seconds == needed else Status.TRUNCATED
                     status = (
@@ -114,6 +115,13 @@ def test_an_interlude_runs_late_and_whole_and_the_search_uses_what_it_leaves(sim
     assert ended <= 300
 
 
+def test_a_default_that_overruns_leaves_time_for_the_other_models(simulate):
+    models = [model("endless", "trees", 1), model("a", "trees", 0.2)]
+    fits, _ = simulate(models, 50, entries=[("endless", {}), ("a", {})])
+    defaults = Counter((fit.key.model, fit.status) for fit in fits if fit.key.config == 0)
+    assert defaults == {("endless", "truncated"): 5, ("a", "ok"): 5}
+
+
 def test_a_default_that_cannot_fit_is_skipped_with_the_time_that_it_needs(simulate):
     fits, _ = simulate([*LINE_UP, model("huge", "networks", 100)], 60)
     skipped = [fit for fit in fits if fit.key.model == "huge"]
@@ -137,6 +145,14 @@ def test_one_failed_configuration_does_not_end_a_search_on_many_workers(simulate
     fits, ended = simulate([model("a", "trees", 1)], 60, workers=8, failing={("a", 2)})
     assert ended > 50
     assert sum(fit.status == "failed" for fit in fits) == 5
+
+
+def test_a_sample_suits_the_configuration_that_runs_first(monkeypatch):
+    monkeypatch.setattr(portfolio, "_learnt", lambda: {"huge": [("n", {"effort": 4})]})
+    slow = replace(model("n", "networks", 1), cost=lambda p, size: p["effort"] * size.rows / 1000)
+    models, table = [model("quick", "networks", 0.1), slow], task_for(np.zeros(100_000)).table
+    rows = affordable_rows(table, models, "compact", Budget(100, None, 2))
+    assert 0.9 * 12_500 <= rows <= 12_500  # 5 folds × 64% of the rows × 4 ms, in 160 s
 
 
 def test_a_table_is_sampled_only_as_far_as_the_slower_family_needs():

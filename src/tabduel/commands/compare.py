@@ -124,7 +124,7 @@ def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
     """A run keeps the name, sample and portfolio that it began with, whatever comes later."""
     if not store.task_digests():
         store.set_note("sample", sample)
-        size = size_name(len(task.split.folds[-1].train))
+        size = size_name(len(task.table.target))
         store.set_note(PORTFOLIO, Portfolio.learnt(store.study["space"], size).entries)
         store.add_task(task)
         return task

@@ -9,14 +9,13 @@ from typing import Self
 
 from tabduel.models.space import Params, Space
 
-SIZES = ("small", "large")
-LARGE_FROM = 3000  # training rows in a fold
+SIZES = {"small": 0, "large": 5000, "huge": 100_000}  # from how many rows of a table
 
 Entry = tuple[str, Params]  # a model, and changes to its compact default
 
 
-def size_name(training_rows: int) -> str:
-    return SIZES[training_rows >= LARGE_FROM]
+def size_name(rows: int) -> str:
+    return [name for name, least in SIZES.items() if rows >= least][-1]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tabduel.models.base import Model
+from tabduel.models.base import Model, Size
 from tabduel.search.arm import fit_size
 from tabduel.search.budget import Budget
 from tabduel.search.portfolio import Portfolio, size_name
@@ -17,24 +17,32 @@ STEP = 0.9
 def affordable_rows(
     table: Table, models: Sequence[Model], space: str, budget: Budget
 ) -> int | None:
-    """The most rows at which each family can finish its cheapest default, or None for all."""
+    """The most rows at which each family can finish its first configuration, or None for all."""
     families = {model.family for model in models} - {"baseline"}
     if budget.seconds is None or not families:
         return None
     share = USABLE_SHARE * budget.seconds * budget.workers / len(families)
     per_fit = min(share / FOLDS, USABLE_SHARE * budget.seconds / len(families))
 
+    rows = total = len(table.target)
+    portfolio = Portfolio.learnt(space, size_name(total))
+
+    def first_cost(family: str, size: Size) -> float:
+        """Of the default that the time plan starts the family with."""
+        _, seconds = min(
+            (
+                portfolio.turn(m.name, 0),
+                m.cost(portfolio.configurations(m.name, m.space(space))[0], size),
+            )
+            for m in models
+            if m.family == family
+        )
+        return seconds
+
     def affordable(rows: int) -> bool:
         size = fit_size(int(TRAINING_SHARE * rows), table.schema)
-        portfolio = Portfolio.learnt(space, size_name(size.rows))
-        return families <= {
-            model.family
-            for model in models
-            if model.cost(portfolio.configurations(model.name, model.space(space))[0], size)
-            <= per_fit
-        }
+        return all(first_cost(family, size) <= per_fit for family in families)
 
-    rows = total = len(table.target)
     while rows > FEWEST_ROWS and not affordable(rows):
         rows = max(FEWEST_ROWS, int(round(rows * STEP, -2)))
     return rows if rows < total else None

@@ -14,6 +14,7 @@ from tabduel.store.records import SCORED, Fit, Status
 BASELINE_SHARE = 0.1  # of a family's compute
 MOST_TRIALS = 400  # per model under a time budget, as in Grinsztajn et al.
 MOST_BASELINE_TRIALS = 8
+OVERRUN = 2  # times its estimate, that a default may always take if its family has the time
 MOST_SETBACKS = 3  # skipped or failed configurations in a row, before a model is left alone
 
 
@@ -178,7 +179,8 @@ class TimePlan:
         if in_time or (family not in self.started and allowance > 0):  # each family gets one try
             self.started.add(family)
             self.promised |= {job.key: min(need, allowance) / len(jobs) for job in jobs}
-            self.queue += [replace(job, limit=allowance / len(jobs)) for job in jobs]
+            limit = self._limit(search, need, allowance) / len(jobs)
+            self.queue += [replace(job, limit=limit) for job in jobs]
             self._advance(search)
             return
         # One pass settles all that cannot fit: a benchmark has thousands of arms.
@@ -186,6 +188,14 @@ class TimePlan:
             own = each.jobs and each.arm.model.family == family
             if each is search or (own and self._need(each.jobs) > allowance):
                 self._skip(each)
+
+    def _limit(self, search: _Search, need: float, allowance: float) -> float:
+        """A booster can run ten times its estimate, which must not cost other models their turn."""
+        family = search.arm.model.family
+        others = (each for each in self.searches.values() if each is not search and each.jobs)
+        if any(each.config == 0 and each.arm.model.family == family for each in others):
+            return min(allowance, max(allowance / 2, OVERRUN * need))
+        return allowance
 
     def _skip(self, search: _Search) -> None:
         config, need = search.config, self._need(search.jobs)
