@@ -25,7 +25,7 @@ from tabduel.models.predictor import Predictor
 from tabduel.models.registry import get_model
 from tabduel.tables.schema import Role
 
-TRAINING_ROWS, VALIDATION_ROWS, SEEDS = 1536, 500, 4
+TRAINING_ROWS, VALIDATION_ROWS, SEEDS = 1536, 500, 3
 
 
 def ours(train, validation, test, classes, seed):
