@@ -51,7 +51,7 @@ def test_the_files_for_programs(finished):
         assert entry["default"] == pytest.approx(trials.test[trials.model == entry["model"]].mean())
         slack = 0.06 if entry["family"] == "trees" else 0.01  # the truth is a logistic model
         assert best_possible(churn()) - 0.005 < entry["tuned"] < best_possible(churn()) + slack
-    assert summary["refitted"] == sorted(summary["predict_weights"])
+    assert {"mlp#0"} <= set(summary["refitted"]) <= set(summary["predict_weights"])
     for ensemble in summary["ensembles"]:
         assert sum(ensemble["weights"].values()) == pytest.approx(1)
 

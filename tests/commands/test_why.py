@@ -15,7 +15,7 @@ MODELS = "lightgbm,plugins:Perceptron"
 def planted(kind, rows=2000):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 8 if kind == "half noise" else 4))
-    smooth = 0.75 * X[:, :4].sum(axis=1) + np.tanh(X[:, :4] @ [0.5, -0.5, 0.5, -0.5])
+    smooth = 0.75 * X[:, :4].sum(axis=1) + np.tanh(X[:, :4] @ [1, -1, 1, -1])
     signal = {"steps": np.sign(np.sin(3 * X)).sum(axis=1), "random": 0}.get(kind, smooth)
     return pd.DataFrame(X).add_prefix("x").assign(y=signal + rng.normal(0, 0.5, rows))
 

@@ -3,7 +3,7 @@ import torch
 
 from tabduel.models.networks.base import Shape, supervised_loss
 from tabduel.models.networks.layers import Dropout, PiecewiseLinear
-from tabduel.models.networks.tabm import EnsembleLinear, TabMSettings
+from tabduel.models.networks.tabm import WIDE, EnsembleLinear, TabMSettings
 
 
 @pytest.mark.parametrize(
@@ -15,9 +15,10 @@ def test_parameter_counts_at_the_authors_defaults(settings, count):
     assert sum(each.numel() for each in network.parameters()) == count
 
 
-def test_a_member_scales_its_input_and_its_output():
+@pytest.mark.parametrize("width", [5, WIDE])
+def test_a_member_scales_its_input_and_its_output(width):
     torch.manual_seed(0)
-    layer, x = EnsembleLinear(torch.randn(3, 4), 5), torch.randn(7, 4)
+    layer, x = EnsembleLinear(torch.randn(3, 4), width), torch.randn(7, 4)
     torch.nn.init.normal_(layer.s)
     for member, output in enumerate(layer(x)):
         direct = (x * layer.r[member]) @ layer.weight * layer.s[member] + layer.bias[member]

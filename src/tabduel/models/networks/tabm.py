@@ -12,6 +12,9 @@ from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, unif
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
 
+# Below this width, folding r and s into a weight per member is quicker than scaling every row.
+WIDE = 256
+
 
 class EnsembleLinear(nn.Module):
     """Member i computes ((x ⊙ rᵢ)·W) ⊙ sᵢ + bᵢ, on members × batch × width."""
@@ -25,7 +28,9 @@ class EnsembleLinear(nn.Module):
         self.bias = nn.Parameter(uniform(fan_out, fan=fan_in).data.repeat(members, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        # Folding r and s into a weight per member costs less than scaling every row twice.
+        if self.weight.shape[1] >= WIDE:
+            shared = (x * self.r[:, None]) @ self.weight
+            return torch.addcmul(self.bias[:, None], shared, self.s[:, None])
         weights = self.r[:, :, None] * self.weight * self.s[:, None, :]
         if x.ndim == 2:
             x = x.expand(len(weights), -1, -1)
