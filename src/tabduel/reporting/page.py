@@ -16,7 +16,8 @@ from tabduel.reporting.drawing import inline_svg
 
 def _marking_options(sentence: str) -> Markup:
     """Set command-line options as code, which also keeps each on one line."""
-    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", escape(sentence)))
+    escaped = str(escape(sentence))  # as Markup, it would escape the tags put into it too
+    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", escaped))
 
 
 _templates = jinja2.Environment(
