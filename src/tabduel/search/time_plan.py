@@ -38,8 +38,8 @@ class _Search:
 class Interlude:
     """Fits that are no trials, to run late in the search so that no worker idles beside them."""
 
-    seconds: float = 0  # kept back from the search until they start
-    jobs: Callable[[], Sequence[tuple[Job, float]]] = list  # each with its likely seconds
+    seconds: float  # kept back from the search until they start
+    jobs: Callable[[], Sequence[tuple[Job, float]]]  # each with its likely seconds
 
 
 class TimePlan:
