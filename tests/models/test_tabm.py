@@ -43,3 +43,14 @@ def test_dropout_drops_its_share_in_every_position_and_keeps_the_mean(rate):
     dropped = Dropout(rate)(torch.ones(50_000, 4))
     assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([rate] * 4, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.02)
+
+
+def test_dropout_masks_are_uncorrelated_across_steps_and_follow_a_changed_rate():
+    torch.manual_seed(0)
+    dropout, x = Dropout(0.3), torch.ones(100, 50)
+    masks = torch.stack([dropout.train()(x) for _ in range(5)] + [dropout(x) for _ in range(5)])
+    assert (masks.flatten(1).corrcoef() - torch.eye(10)).abs().max() < 0.06
+    dropout.rate = 0.6
+    assert dropout(x).unique().tolist() == pytest.approx([0, 2.5])
+    assert (dropout(x) == 0).float().mean().item() == pytest.approx(0.6, abs=0.03)
+    assert dropout.eval()(x).equal(x)

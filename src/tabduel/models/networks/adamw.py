@@ -46,7 +46,7 @@ class AdamW(torch.optim.Optimizer):
     @staticmethod
     def _update(group: dict[str, Any], *columns: tuple[Tensor, ...]) -> None:
         parameters, gradients, means, squares, steps = columns
-        torch._foreach_add_(steps, 1)
+        torch._foreach_add_(steps, steps[0].new_ones(()))  # a number would be wrapped for each
         torch._fused_adamw_(
             *(parameters, gradients, means, squares, (), steps),
             lr=group["lr"],

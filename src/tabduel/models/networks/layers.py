@@ -2,6 +2,7 @@
 
 import math
 from itertools import accumulate
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -21,20 +22,36 @@ def reglu(x: Tensor) -> Tensor:
 
 
 class Dropout(nn.Module):
-    """Dropout that cuts each 64-bit random draw into four: torch's costs as much as a layer."""
+    """Dropout that draws once an epoch, since drawing at each step costs as much as a layer.
+
+    A step takes a window of the draws at a random offset. So a row's masks are independent from
+    epoch to epoch, and of the rest of its batch; only other batches see shifted copies of them.
+    """
+
+    OFFSETS = 2**14
 
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.rate = rate
+        self._keep(torch.empty(0))
+
+    def _keep(self, draws: Tensor) -> None:
+        kept = torch.ge(draws, self.rate, out=torch.empty_like(draws))  # booleans are slower
+        self.draws, self.factors, self.kept_at = draws, kept.div_(1 - self.rate), self.rate
+
+    def train(self, mode: bool = True) -> Self:
+        self._keep(torch.empty(0))
+        return super().train(mode)
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.rate:
             return x
-        words = torch.empty(x.numel() // 4 + 1, dtype=torch.int64, device=x.device)
-        draws = words.random_(-(2**63), None).view(torch.int16)[: x.numel()].view(x.shape)
-        threshold = round(self.rate * 2**16) - 2**15
-        kept = draws.to(x.dtype).sub_(threshold - 1).clamp_(0, 1)  # quicker than a comparison
-        return x * kept.mul_(1 / (1 - self.rate))
+        if self.draws.numel() < (needed := x.numel() + self.OFFSETS):
+            self._keep(torch.rand(needed, dtype=x.dtype, device=x.device))
+        elif self.rate != self.kept_at:  # a schedule has changed it
+            self._keep(self.draws)
+        start = int(torch.randint(self.OFFSETS, ()))
+        return x * self.factors[start : start + x.numel()].view(x.shape)
 
 
 class CategoryEmbeddings(nn.Module):

@@ -1,6 +1,5 @@
 """The one training loop. Data stays in tensors, and a batch is a slice of a shuffled copy."""
 
-import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -97,7 +96,7 @@ def train_network(
     def run_epoch() -> float:
         network.train()
         order = torch.randperm(rows).to(device)
-        shuffled = [part[order] for part in data]
+        shuffled = [part.index_select(0, order) for part in data]
         total, seen = torch.zeros((), device=device), 0
         for start, end in pairwise(edges):
             optimiser.zero_grad()
@@ -106,7 +105,7 @@ def train_network(
                 nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
             optimiser.step()
             schedule.after_step()
-            total, seen = total + loss * (end - start), end
+            total, seen = total.add_(loss, alpha=end - start), end
             if end < rows and deadline.passed():
                 break
         return total.item() / seen
@@ -131,7 +130,8 @@ def train_network(
         if not math.isfinite(loss):
             break
         if stop is None or loss < best_loss or (settings.latest_on_ties and loss == best_loss):
-            best_loss, best_weights = loss, copy.deepcopy(candidate.state_dict())
+            best_loss = loss
+            best_weights = {name: each.clone() for name, each in candidate.state_dict().items()}
     if best_weights is None:
         raise FloatingPointError("training diverged in its first epoch; lower the learning rate")
     network.load_state_dict(best_weights)
