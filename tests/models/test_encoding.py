@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.preprocessing import QuantileTransformer
 
-from tabduel.models import scaling
+from tabduel.models import MLPRegressor, scaling
 from tabduel.models.encoding import Encoder, Encoding
+from tabduel.models.networks.learner import GAUSSIAN
 from tabduel.tables.schema import Role
 
 
@@ -14,12 +15,30 @@ def test_gaussianisation_equals_scikit_learn():
     rng = np.random.default_rng(0)
     train, new = (np.c_[rng.lognormal(size=n), rng.integers(0, 9, n)] for n in (3000, 200))
     theirs = QuantileTransformer(output_distribution="normal").fit(train).transform(new)
-    knots = scaling.fit(train, "gaussian")
+    knots = scaling.fit(train, "paper-gaussian")
     np.testing.assert_allclose(scaling.apply(new, knots, "paper-gaussian"), theirs, atol=1e-6)
     ours, lowest = scaling.apply(new, knots, "gaussian"), new[:, 1] == 0
     inner = ~lowest & (new[:, 1] < 8)
     np.testing.assert_allclose(ours[inner], theirs[inner], atol=1e-6)
     np.testing.assert_allclose(ours[lowest, 1], stats.norm.ppf(1 / 18), atol=0.1)
+
+
+@given(st.lists(st.integers(-9, 9), min_size=2, max_size=50))
+def test_a_value_past_the_training_range_counts_as_its_end_and_stays_out_of_the_far_tail(values):
+    encoder = Encoder.fit(pd.DataFrame({"x": values}), {"x": Role.NUMERIC}, GAUSSIAN)
+    new = pd.DataFrame({"x": [-1e9, min(values), max(values), max(values) + 1]})
+    below, least, most, above = encoder.transform(new).numeric[:, 0]
+    assert (below, above) == (least, most)
+    assert max(-least, most) <= stats.norm.isf(0.5 / (len(values) + 1)) + 1e-6
+
+
+def test_a_network_predicts_the_year_after_its_last_about_as_well_as_noise_allows():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 3000))
+    x = pd.DataFrame({"year": np.repeat(np.arange(2015, 2025), 300), "a": a, "b": b})
+    y, known = a * b + 0.1 * (x.year - 2015) + 0.3 * noise, x.year < 2024
+    quick = {"one_cycle": True, "max_epochs": 20, "learning_rate": 0.01, "width": 96}
+    predicted = MLPRegressor(random_state=0, **quick).fit(x[known], y[known]).predict(x[~known])
+    assert np.sqrt(np.mean((predicted - y[~known]) ** 2)) < 0.4  # 0.32 at best, without the trend
 
 
 @given(

@@ -14,6 +14,7 @@ from tabduel.errors import InputError, TabduelError, unknown_name
 from tabduel.models.predictor import Predictor
 from tabduel.models.registry import get_model, is_plugin
 from tabduel.store.records import Key
+from tabduel.store.snapshot import digest
 from tabduel.store.store import Store
 
 ROWS_PER_CHUNK = 50_000
@@ -47,13 +48,15 @@ def load_predictor(store: Store, key: Key) -> Predictor:
 def predict_in_chunks(
     store: Store, keys: Iterable[Key], features: pd.DataFrame
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Each chunk's predictions, fits × rows. The fits must have trained on the same rows."""
+    """Each chunk's predictions, fits × rows. Fits with equal encoders share their encoded rows."""
     predictors = [load_predictor(store, key) for key in keys]
-    encoders = {each.encoder.encoding: each.encoder for each in predictors}
+    digests = [digest(*each.encoder.state().values()) for each in predictors]
+    encoders = {name: each.encoder for name, each in zip(digests, predictors, strict=True)}
     for start in range(0, len(features), ROWS_PER_CHUNK):
         rows = slice(start, start + ROWS_PER_CHUNK)
         inputs = {name: each.transform(features.iloc[rows]) for name, each in encoders.items()}
-        yield rows, np.stack([p.predict_encoded(inputs[p.encoder.encoding]) for p in predictors])
+        pairs = zip(digests, predictors, strict=True)
+        yield rows, np.stack([each.predict_encoded(inputs[name]) for name, each in pairs])
 
 
 class ShippedModel:

@@ -33,6 +33,7 @@ class Encoding:
     keep_gaps: bool = False  # otherwise a gap becomes the median, beside a column that marks it
     one_hot: bool = False  # otherwise categories arrive as codes
     max_levels: int = 1000  # per column; rarer levels count as unknown
+    bounded: bool = False  # a number past the training range counts as the range's end
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Encoder:
     encoding: Encoding
     roles: dict[str, Role]
     levels: dict[str, list[str | None]]  # None is the level of a gap
-    arrays: State  # `text<i>` per text column; `knots`, `medians` and `gappy` for the numbers
+    arrays: State  # `text<i>` per text column; `knots`, `medians`, `range`, `gappy` for numbers
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, roles: Mapping[str, Role], encoding: Encoding) -> Self:
@@ -82,12 +83,15 @@ class Encoder:
         encoder = cls(encoding, dict(roles), levels, arrays)
         numbers, _ = encoder._numbers(frame)
         arrays["knots"] = scaling.fit(numbers, encoding.numeric)
-        arrays["medians"] = scaling.quantiles(numbers, np.array([0.5]))[0]
+        least, arrays["medians"], most = scaling.quantiles(numbers, np.array([0, 0.5, 1]))
+        arrays["range"] = np.stack([least, most])
         arrays["gappy"] = np.flatnonzero(np.isnan(numbers).any(axis=0))
         return encoder
 
     def transform(self, frame: pd.DataFrame) -> Inputs:
         numbers, sources = self._numbers(frame)
+        if self.encoding.bounded:
+            numbers = numbers.clip(*self.arrays["range"])
         marks = []
         if not self.encoding.keep_gaps:
             gaps = np.isnan(numbers)
@@ -115,10 +119,12 @@ class Encoder:
     def _numbers(self, frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
         """Every column but the categorical ones as floats, and the source of each."""
         blocks, sources = [np.empty((len(frame), 0))], []
+        numeric = [name for name, role in self.roles.items() if role == Role.NUMERIC]
+        as_given = iter(frame[numeric].to_numpy(np.float64, na_value=np.nan).T)  # quicker at once
         for position, (name, role) in enumerate(self.roles.items()):
             match role:
                 case Role.NUMERIC:
-                    block = frame[name].to_numpy(np.float64, na_value=np.nan)[:, None]
+                    block = next(as_given)[:, None]
                 case Role.DATETIME:
                     block = derived.calendar(frame[name])
                 case Role.TEXT:
@@ -145,7 +151,7 @@ class Encoder:
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
     positions, values = pd.factorize(column, use_na_sentinel=False)
-    return positions, [None if pd.isna(value) else str(value) for value in values]
+    return positions, [None if pd.isna(value) else str(value) for value in values.tolist()]
 
 
 def _common_levels(column: pd.Series, limit: int) -> list[str | None]:

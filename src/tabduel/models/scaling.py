@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 Scale = Literal["raw", "centred", "standard", "gaussian", "paper-gaussian"]
-# Both map ranks to a normal distribution. Values tied at either end get their middle rank, or,
-# as in Grinsztajn et al. and scikit-learn, the far tail.
+# Both map ranks to a normal distribution. Values at either end of the training range get their
+# middle rank, or, as in Grinsztajn et al. and scikit-learn, the far tail.
 BY_RANK = ("gaussian", "paper-gaussian")
 
 QUANTILES = 1000
@@ -22,14 +22,17 @@ def quantiles(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
     for position, column in enumerate(values.T):
         known = np.sort(column[~np.isnan(column)])
         if len(known):
-            result[:, position] = np.interp(levels * (len(known) - 1), range(len(known)), known)
+            ranks = np.arange(len(known))
+            result[:, position] = np.interp(levels * ranks[-1], ranks, known)
     return result
 
 
 def fit(values: np.ndarray, scale: Scale) -> np.ndarray:
     """The quantiles of each column for a scale by rank; otherwise its shift and divisor."""
     if scale in BY_RANK:
-        return quantiles(values, np.linspace(0, 1, max(2, min(QUANTILES, len(values)))))
+        levels = np.linspace(0, 1, max(2, min(QUANTILES, len(values))))
+        # Each end counts twice, so that a lone extreme has a middle rank too.
+        return quantiles(values, np.r_[0, levels, 1] if scale == "gaussian" else levels)
     shift, divisor = np.zeros(values.shape[1]), np.ones(values.shape[1])
     if scale == "centred":  # keeps the low digits of timestamps and the like in float32
         shift = quantiles(values, np.array([0.5]))[0]

@@ -155,7 +155,8 @@ def _gaussianised(data: FoldData, then: Callable[[np.ndarray], np.ndarray]) -> F
     knots = scaling.fit(data.train.features[names].to_numpy(), "gaussian")
 
     def change(frame: pd.DataFrame) -> pd.DataFrame:
-        values = np.nan_to_num(scaling.apply(frame[names].to_numpy(), knots, "gaussian"))
+        bounded = frame[names].to_numpy().clip(knots[0], knots[-1])
+        values = np.nan_to_num(scaling.apply(bounded, knots, "gaussian"))
         changed = pd.DataFrame(then(values), columns=names)
         return pd.concat([changed, frame.drop(columns=names)], axis=1)[list(frame)]
 

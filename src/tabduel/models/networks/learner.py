@@ -16,7 +16,8 @@ from tabduel.models.space import Params
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
-GAUSSIAN, PAPER_GAUSSIAN = Encoding("gaussian"), Encoding("paper-gaussian")
+# Unbounded, next year's date would land in the far tail, where a network has seen no rows.
+GAUSSIAN, PAPER_GAUSSIAN = Encoding("gaussian", bounded=True), Encoding("paper-gaussian")
 # How Grinsztajn et al. train MLP, ResNet and FT-Transformer.
 PAPER_TRAINING = {
     "batch_size": 512,
