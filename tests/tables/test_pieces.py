@@ -58,6 +58,15 @@ def test_a_stray_quote_and_a_title(tmp_path):
     assert features(path).x.tolist() == list(range(300))
 
 
+@pytest.mark.parametrize("stray", ['5" pipe', 'a "pipe', '5" by 3"'])
+def test_stray_quotes_beside_cells_of_several_lines(tmp_path, stray):
+    notes = np.random.default_rng(0).choice([stray, '"one\n""two""\nthree"', '","'], 300)
+    rows = [f"{n},{note},2020-01-01" for n, note in enumerate(notes)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["x,note,day", *rows]))
+    assert features(path).x.tolist() == list(range(300))
+    assert set(features(path).note) == {stray, 'one\n"two"\nthree', ","}
+
+
 def test_a_ragged_line_is_named_by_its_place_in_the_file(tmp_path):
     rows = ["x,note,day", *(f"{n},a,2020-01-01" for n in range(300))]
     rows[249] = "1,a"

@@ -263,3 +263,9 @@ def test_size_is_judged_after_decompression(tmp_path, monkeypatch):
     path = saved(tmp_path, gzip.compress(b"x,y\n" + b"1,2\n" * 10_000), "t.csv.gz")
     with pytest.raises(InputError, match="free memory"):
         read_table(path, ReadOptions())
+
+
+def test_libsvm_lines_are_refused_by_name(tmp_path):
+    (path := tmp_path / "t.dat").write_text("1;10.0 1:155.1 2:-1.8\n2;20.0 1:264.0 2:2.5e-3\n")
+    with pytest.raises(InputError, match="LIBSVM"):
+        read_table(path, ReadOptions())

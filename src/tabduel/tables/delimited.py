@@ -23,6 +23,7 @@ from tabduel.tables.table import Finding, RawTable
 SEPARATORS = "\t;,|"  # where several fit equally well, the first wins
 BLOCK_BYTES = 2**22  # also the longest row that Arrow takes
 _NO_DATA = re.compile(r"\s*(```.*|#[^,;|\t]*|\x1a)?\s*")  # blank, a code fence or a comment
+_LIBSVM = re.compile(r"\S+(?: +\d+:[-+.\deE]+){2,}\s*")
 
 
 @dataclass
@@ -139,6 +140,11 @@ def _given_separator(given: str | None) -> str | None:
 def _likeliest_separator(data: bytes) -> str:
     """The one that cuts the most of the first rows into the same number of cells."""
     lines = [line for line in islice(_lines(data), HEAD_ROWS) if not _NO_DATA.fullmatch(line)]
+    if lines and all(map(_LIBSVM.fullmatch, lines)):
+        raise InputError(
+            "The file is in LIBSVM's index:value format; convert it to columns, as scikit-learn's "
+            "load_svmlight_file does, or pass --separator if it is a table."
+        )
 
     def agreement(separator: str, least_width: int = 2) -> float:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)

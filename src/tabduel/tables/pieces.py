@@ -1,5 +1,7 @@
 """A large Parquet or delimited file, a piece at a time. Any other table is one piece."""
 
+import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tabduel.tables import formats, limits
-from tabduel.tables.delimited import Continuation, read_delimited
+from tabduel.tables.delimited import SEPARATORS, Continuation, read_delimited
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.reading import cleaned, read_table, reading_errors
 from tabduel.tables.table import RawTable
@@ -72,7 +74,7 @@ def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> I
         while data:
             more = stream.read(PIECE_BYTES)
             limits.check_bytes(len(data))
-            if end := _end_of_rows(data) if more else len(data):
+            if end := _end_of_rows(data, after.separator or SEPARATORS) if more else len(data):
                 text, findings = formats.as_utf8(data[:end], options.encoding)
                 raw = read_delimited(text, options, expected, after)
                 if len(raw.frame):
@@ -81,12 +83,12 @@ def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> I
             data = data[end:] + more
 
 
-def _end_of_rows(data: bytes) -> int:
-    """Just past the last line end outside quotes; with a stray quote, past the last of all."""
-    ending = b"\n" if b"\n" in data else b"\r"
+def _end_of_rows(data: bytes, separators: str) -> int:
+    """Just past the last line end outside quoted cells. Only a cell's start opens a quote."""
+    ending, before = b"\n" if b"\n" in data else b"\r", re.escape(separators.encode()) + b"\r\n"
+    quoted = rb'"(?:(?<![^%s]")|(?<=[%s] "))[^"]*(?:""[^"]*)*(?:"|\Z)' % (before, before)
     end = last = data.rfind(ending) + 1
-    quotes = data.count(b'"', 0, end)
-    while quotes % 2:
-        start = data.rfind(ending, 0, end - 1) + 1
-        quotes, end = quotes - data.count(b'"', start, end), start
+    for cell in reversed(deque(re.finditer(quoted, data), 2 * limits.MAX_COLUMNS)):
+        if cell.start() < end <= cell.end():
+            end = data.rfind(ending, 0, cell.start()) + 1
     return end or last
