@@ -15,6 +15,7 @@ from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.spelling import with_spelling
 from tabduel.tables.table import Finding, RawTable, Table
 from tabduel.tables.target import read_known_target, read_target
+from tabduel.tables.units import usual_unit
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
     name = "" if target is None else _find_target(target, raw)
     given = _given_roles(options, columns, name)
     measured = [each for each in columns if each not in given or given[each].role == Role.NUMERIC]
-    schema = with_spelling(Schema((), name), raw, measured, options)
+    units = {each: unit for each in measured if (unit := usual_unit(raw.frame[each]))}
+    schema = with_spelling(Schema((), name, units=units), raw, measured, options)
     findings = list(raw.findings)
     if schema.decimal == ",":
         findings.append(Finding("spelling", None, "Numbers were read with a decimal comma."))
@@ -42,14 +44,14 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
         raise InputError("Every row of the table is empty; pass one that holds data.")
     values = np.zeros(len(frame))
     if name:
-        outcome = read_target(frame[name], options.problem, schema.decimal)
+        outcome = read_target(frame[name], options.problem, schema)
         schema = replace(schema, classes=outcome.classes, target_position=columns.index(name))
         frame, values, left_out = _labelled(frame, outcome.values, schema, "Rows")
         findings += [*left_out, *outcome.findings]
     frame = frame.reset_index(drop=True)
 
     typed = assign_roles(frame, given, schema)
-    schema = replace(schema, columns=tuple(each.column for each in typed))
+    schema = _with_units_in_use(replace(schema, columns=tuple(each.column for each in typed)))
     kept = {each.column.name: each.values for each in typed if each.values is not None}
     findings += [each.finding for each in typed if each.finding]
     features = pd.DataFrame(kept, index=frame.index, copy=False)
@@ -81,6 +83,12 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
         schema,
         (*table.findings, *left_out, *findings),
     )
+
+
+def _with_units_in_use(schema: Schema) -> Schema:
+    roles = schema.roles | ({} if schema.classes else {schema.target: Role.NUMERIC})
+    units = {name: unit for name, unit in schema.units.items() if roles.get(name) == Role.NUMERIC}
+    return replace(schema, units=units)
 
 
 def _find_target(target: str, raw: RawTable) -> str:

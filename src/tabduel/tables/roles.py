@@ -81,7 +81,8 @@ def _judged(name: str, cells: pd.Series, spelling: Schema, *, first: bool) -> Ty
         if not identifiers.is_nearly_unique(cells):
             return Typed(Column(name, Role.CATEGORICAL), to_levels(cells))
         cells = cells.astype("str")
-    role = _measurement_role(cells)
+    unit = spelling.units.get(name)
+    role = Role.NUMERIC if unit else _measurement_role(cells)
     if role is None:
         return _words(name, cells)
     values = spelling.typed(cells, role)
@@ -90,7 +91,7 @@ def _judged(name: str, cells: pd.Series, spelling: Schema, *, first: bool) -> Ty
         return _words(name, cells, mixed=role == Role.NUMERIC and values.nunique() > FEW_VALUES)
     if role == Role.NUMERIC and (typed := _if_not_a_quantity(name, cells, values, first=first)):
         return typed
-    column = Column(name, role)
+    column = Column(name, role, f"its unit is {unit}" if unit else "")
     return Typed(column, values, _unread_finding(column, unread))
 
 
@@ -161,7 +162,7 @@ def _identifier(name: str, option: str) -> Typed:
 
 
 def _mixed_finding(name: str) -> Finding:
-    message = f"{name!r} mixes numbers with other text, so it was not read as numbers."
+    message = f"{name!r} mixes numbers with other text or units, so it was not read as numbers."
     return Finding("mixed", name, message, to_paste("--numeric", name))
 
 

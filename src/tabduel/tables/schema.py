@@ -1,6 +1,6 @@
 """What each column is. A run saves its schema, so new rows are read like the old."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from tabduel.errors import InputError
 from tabduel.tables.cells import to_levels, to_text
 from tabduel.tables.dates import to_dates
 from tabduel.tables.numbers import to_numbers
+from tabduel.tables.units import without_unit
 
 Label = str | int | float | bool
 
@@ -37,6 +38,7 @@ class Schema:
     target_position: int = -1  # among the file's columns, to name those of a file with no header
     decimal: str = ""  # "." or ",", for cells like 1,234; empty if the table did not show it
     date_order: str = ""  # "dmy" or "mdy", for cells like 01/02/2024; likewise
+    units: dict[str, str] = field(default_factory=dict)  # of columns with cells like 57.3 kg
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -58,13 +60,18 @@ class Schema:
     def typed(self, column: pd.Series, role: Role) -> pd.Series:
         match role:
             case Role.NUMERIC:
-                return pd.Series(to_numbers(column, self.decimal), column.index, copy=False)
+                numbers = to_numbers(self.plain(column), self.decimal)
+                return pd.Series(numbers, column.index, copy=False)
             case Role.DATETIME:
                 return to_dates(column, self.date_order)
             case Role.TEXT:
                 return to_text(column)
             case _:
                 return to_levels(column)
+
+    def plain(self, column: pd.Series) -> pd.Series:
+        """The column without its unit, if it has one."""
+        return without_unit(column, self.units.get(str(column.name), ""))
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

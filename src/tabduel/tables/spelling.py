@@ -15,7 +15,8 @@ def with_spelling(
     schema: Schema, raw: RawTable, columns: Iterable[str], options: ReadOptions
 ) -> Schema:
     """The schema to read `raw` with. Options come first, then the file, then what was saved."""
-    samples = {name: sample(raw.frame[name]) for name in columns if holds_text(raw.frame[name])}
+    texts = (raw.frame[name] for name in columns if holds_text(raw.frame[name]))
+    samples = {str(cells.name): sample(schema.plain(cells)) for cells in texts}
     dated = [
         raw.frame[name] for name, cells in samples.items() if any(map(has_year_last, cells[:9]))
     ]

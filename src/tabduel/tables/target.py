@@ -10,9 +10,8 @@ from tabduel.errors import InputError
 from tabduel.tables import limits
 from tabduel.tables.cells import GAPS, MEASUREMENT_GAPS, canonical, holds_text, tidy, to_levels
 from tabduel.tables.identifiers import are_whole
-from tabduel.tables.numbers import to_numbers
 from tabduel.tables.roles import unread_cells
-from tabduel.tables.schema import Label, Schema
+from tabduel.tables.schema import Label, Role, Schema
 from tabduel.tables.table import Finding
 
 MAX_NUMBERED_CLASSES = 10  # more whole numbers than this are taken for a quantity
@@ -25,10 +24,10 @@ class Target:
     findings: tuple[Finding, ...] = ()
 
 
-def read_target(cells: pd.Series, problem: str | None, decimal: str) -> Target:
+def read_target(cells: pd.Series, problem: str | None, spelling: Schema) -> Target:
     name = str(cells.name)
     cells = cells.astype("str") if cells.dtype.kind == "M" else cells
-    numbers = pd.Series(to_numbers(cells, decimal), cells.index)
+    numbers = spelling.typed(cells, Role.NUMERIC)
     unread = unread_cells(cells, numbers)
     distinct = numbers.nunique()
     few = distinct <= min(MAX_NUMBERED_CLASSES, numbers.count() / 3) and are_whole(
@@ -59,7 +58,7 @@ def read_target(cells: pd.Series, problem: str | None, decimal: str) -> Target:
 def read_known_target(cells: pd.Series, schema: Schema) -> np.ndarray:
     """The target of further rows, in the terms of the rows that made the schema."""
     if not schema.classes:
-        numbers = pd.Series(to_numbers(cells, schema.decimal), cells.index)
+        numbers = schema.typed(cells, Role.NUMERIC)
         values, foreign = numbers.to_numpy(), unread_cells(cells, numbers)
     else:
         position_of = {canonical(label): at for at, label in enumerate(schema.classes)}
