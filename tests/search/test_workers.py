@@ -1,3 +1,4 @@
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -16,3 +17,15 @@ def test_a_fit_that_sleeps_past_its_limit_is_stopped_and_the_next_one_runs():
         (abandoned,) = workers.abandon()
     assert (stopped.status, after.status, abandoned.status) == ("failed", "ok", "skipped")
     assert stopped.note == "it ran past its time limit of 0.1 s and was stopped"
+
+
+def test_a_worker_that_started_early_finds_a_plug_in_beside_the_users_files(tmp_path, monkeypatch):
+    source = "from sklearn.dummy import DummyClassifier\nclass Prior(DummyClassifier): pass\n"
+    (tmp_path / "beside.py").write_text(source)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
+    with closing(Processes(1)) as workers:
+        workers.start()
+        workers.submit(job("beside:Prior"), TASK)
+        (fit,) = workers.collect(timeout=120)
+    assert (fit.status, fit.note) == ("ok", "")

@@ -122,7 +122,7 @@ def means(
     started, console = started or now(), Console(stderr=True) if progress else None
     budget = Budget.parse(time, trials, device, fit_limit)
     asked, say = now(), console.print if console else lambda _: None
-    with open_workers(jobs, cluster, device, say) as workers:
+    with open_workers(jobs, cluster, budget, say) as workers:
         queued = now() - asked  # waiting for a cluster's first worker costs no budget
         yield Means(replace(budget, workers=workers.size), workers, console, started + queued)
 

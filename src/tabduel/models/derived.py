@@ -1,5 +1,9 @@
 """Numbers derived from dates and from free text."""
 
+import hashlib
+import threading
+
+import cachetools
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -10,6 +14,18 @@ TEXT_BUCKETS = 2**12
 TEXT_COMPONENTS = 16
 TEXT_SAMPLE = 5000  # distinct training texts that the components are learnt from
 TEXT_CHARACTERS = 1000  # of each cell
+CACHE_BYTES = 100 * 2**20
+
+
+def _content(column: pd.Series, *arrays: np.ndarray) -> bytes:
+    cells = pd.util.hash_pandas_object(column, index=False).to_numpy()
+    return b"".join(hashlib.sha256(each.tobytes()).digest() for each in (cells, *arrays))
+
+
+# Each encoding of a fold derives the same numbers from its texts, at more cost than a small fit.
+_remembered = cachetools.cached(
+    cachetools.LRUCache(CACHE_BYTES, lambda array: array.nbytes), _content, threading.Lock()
+)
 
 
 def calendar(column: pd.Series) -> np.ndarray:
@@ -25,6 +41,7 @@ def _character_grams(texts: pd.Index) -> sparse.csr_matrix:
     return hasher.transform([text[:TEXT_CHARACTERS] for text in texts])
 
 
+@_remembered
 def fit_text(column: pd.Series) -> np.ndarray:
     """The main directions of the texts' hashed character n-grams: buckets × components."""
     texts = column.fillna("").drop_duplicates()
@@ -33,6 +50,7 @@ def fit_text(column: pd.Series) -> np.ndarray:
     return directions.T.astype(np.float32)
 
 
+@_remembered
 def embed_text(column: pd.Series, directions: np.ndarray) -> np.ndarray:
     positions, texts = pd.factorize(column.fillna(""))
     return (_character_grams(texts) @ directions)[positions]

@@ -9,20 +9,23 @@ import loky
 
 from tabduel.errors import InputError
 from tabduel.models.devices import check_device
+from tabduel.search.budget import Budget
 from tabduel.search.workers import Processes, Workers
 
 
 @contextmanager
 def open_workers(
-    jobs: int | None, cluster: Any, device: str, say: Callable[[str], None]
+    jobs: int | None, cluster: Any, budget: Budget, say: Callable[[str], None]
 ) -> Iterator[Workers]:
     """Local processes, or with `cluster` the workers of a Dask scheduler or client."""
-    check_device(device, here=cluster is None)
+    check_device(budget.device, here=cluster is None)
     if cluster is None:
         if jobs is not None and jobs < 1 and jobs != -1:
             raise InputError(f"--jobs {jobs} is no number of workers; give at least 1.")
         cores = loky.cpu_count(only_physical_cores=True)  # within the limits of a container
         with closing(Processes(cores if jobs in (None, -1) else jobs)) as processes:
+            if budget.seconds:  # a few --trials might not need them all
+                processes.start()
             yield processes
         return
     if jobs is not None:
@@ -31,5 +34,5 @@ def open_workers(
         raise InputError("--cluster needs Dask; install tabduel with its cluster extra.")
     from tabduel.search.cluster import connected
 
-    with connected(cluster, device, say) as workers:
+    with connected(cluster, budget.device, say) as workers:
         yield workers

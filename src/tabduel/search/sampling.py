@@ -10,7 +10,5 @@ def unit_draw(*names: object) -> float:
 
 
 def random_params(space: Space, classify: bool, seed: int, model: str, config: int) -> Params:
-    if config == 0:
-        return dict(space.default)
     units = {name: unit_draw(seed, model, config, name) for name in space.dimensions(classify)}
     return space.at(units, classify)

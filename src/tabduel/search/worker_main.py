@@ -1,11 +1,13 @@
 """A local worker's life. It imports little, so that it is tied to its parent at once."""
 
 import faulthandler
+import importlib
 import math
 import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -46,14 +48,17 @@ def _exit_with(parent: int) -> None:
 
 
 def serve(connection: Connection, parent: int, slot: int) -> None:
-    """Answer each (job, task or None if sent before) with a fit."""
+    """Answer each import path and pickled (job, task or None if sent before) with a fit."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     multiprocessing.current_process().daemon = False  # so that a plug-in may start processes
     warnings.simplefilter("ignore")
     tasks: dict = {}
     with suppress(EOFError, OSError):
-        while message := connection.recv_bytes():
+        if not connection.poll():  # a job that waits is read first, so that its sender can go on
+            importlib.import_module("tabduel.search.fitting")
+        while True:
+            sys.path[:], message = connection.recv()
             from tabduel.models.devices import release_memory
             from tabduel.search.fitting import run_fit
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 from multiprocessing.connection import wait
@@ -60,7 +61,7 @@ class _Worker:
         message = cloudpickle.dumps((job, None if task.name in self.tasks else task))
         self.tasks.add(task.name)
         with suppress(OSError):  # a dead worker shows itself when its answer is read
-            self.pipe.send_bytes(message)
+            self.pipe.send((sys.path, message))  # loading a plug-in may have added to the path
 
     def kill(self) -> None:
         if self.process.is_alive():
@@ -84,12 +85,16 @@ class _Worker:
 
 
 class Processes:
-    """Local workers. Each starts when first needed, and its slot says which GPU it would use."""
+    """Local workers. Each starts when first needed. Its slot says which GPU it would use."""
 
     def __init__(self, size: int, first_slot: int = 0) -> None:
         self.size, self._slots = size, set(range(first_slot, first_slot + size))
         self._idle: list[_Worker] = []
         self._busy: list[_Worker] = []
+
+    def start(self) -> None:
+        """Start them all now, so that they import while the command reads its table."""
+        self._idle = [_Worker(slot) for slot in self._slots]
 
     def kill(self) -> None:
         """Another thread may call this: `collect` then reports the fits as failed."""
