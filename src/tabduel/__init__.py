@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tabduel.commands.run import Run, load
     from tabduel.commands.why import why
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "InputError",
     "Run",

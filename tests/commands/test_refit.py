@@ -6,7 +6,7 @@ import pytest
 from fakes import store_with, task_for
 
 import tabduel
-from tabduel.analysis.recipe import fits_to_blend
+from tabduel.analysis.recipe import REFIT_SLACK, SLACK_NOTE, fits_to_blend
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
 from tabduel.store.records import Fit, Status
 
@@ -46,12 +46,18 @@ def test_given_test_rows_never_shape_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("status", "loss", "share"),
-    [(Status.OK, 0.9, 0.5), (Status.OK, 1.1, 0), (Status.TRUNCATED, 0.9, 0)],
+    [
+        (Status.OK, 0.9, 0.5),
+        (Status.OK, 1.01, 0.5),
+        (Status.OK, 1.1, 0),
+        (Status.TRUNCATED, 0.9, 0),
+    ],
 )
 def test_only_a_refit_that_trained_properly_gets_weight(tmp_path, status, loss, share):
     task, member = task_for(np.zeros(50)), Candidate("m", 0)
     off_by_one = {("m", "trees", 0, 1): lambda _, rows: np.ones(len(rows))}
     with store_with(tmp_path, task, "rmse", off_by_one) as store:
+        store.set_note(SLACK_NOTE, REFIT_SLACK)
         board = Scoreboard(store, task)
         key = board.refit_key(member)
         store.add_fits([Fit(key, "", "trees", {}, status, "", loss, loss, saved_model=b"model")])

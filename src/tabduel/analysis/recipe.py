@@ -6,10 +6,12 @@ from typing import Any, Self
 
 from tabduel.analysis.ensemble import PER_MODEL, Weights, final_weights
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
-from tabduel.store.records import ALL_ROWS, Key, Status
+from tabduel.store.records import Key
 
 NOTE = "recipe"
 REFIT_SHARE = 0.5  # of a member's weight; the folds' fits share the rest
+SLACK_NOTE = "refit-slack"  # a run keeps the one that it began with, and so its predictions
+REFIT_SLACK = 0.05  # a share of the loss: the fold's fit stopped early on the rows that judge both
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,14 @@ class Recipe:
 
 
 def sound_refits(board: Scoreboard) -> set[Candidate]:
-    """Nothing validates a refit. But on rows that it saw, it must beat a fit that saw none."""
-    fits, saved, sound = board.store.fits(ALL_ROWS), board.store.with_models(), set()
-    for fit in fits[fits.status == Status.OK].itertuples():
-        member = Candidate(fit.model, fit.config)
-        held_out = board.metric.loss(board.validation.at[tuple(member), fit.fold])
-        if board.refit_key(member) in saved and board.metric.loss(fit.validation) <= held_out:
-            sound.add(member)
-    return sound
+    """Nothing validates a refit. But on rows that it saw, it must match a fit that saw none."""
+    loss, held_out = board.metric.loss, board.validation[board.folds[-1]]
+    most = 1 + board.store.note(SLACK_NOTE, 0)
+    return {
+        member
+        for member, score in board.refit_scores().items()
+        if loss(score) <= most * loss(held_out[tuple(member)])
+    }
 
 
 def fits_to_blend(board: Scoreboard, weights: Weights) -> list[dict[Key, float]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.metrics import METRICS
-from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Key, Predictions
+from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Key, Predictions, Status
 from tabduel.store.store import Store
 from tabduel.tables.table import Task
 
@@ -42,7 +42,7 @@ class Scoreboard:
 
         self.validation, self.test = by_fold("validation"), by_fold("test")
         self.fit_seconds, self.predict_seconds = by_fold("fit_seconds"), by_fold("predict_seconds")
-        self.truncated = by_fold("status") == "truncated"
+        self.truncated, self._params = by_fold("status") == "truncated", by_fold("params")
         self.models: list[str] = list(scored.model.unique())
 
     def models_of(self, family: str) -> list[str]:
@@ -64,7 +64,7 @@ class Scoreboard:
         return [self.ranked(models, fold)[0] for fold in self.folds]
 
     def params(self, candidate: Candidate, fold: int) -> dict:
-        return json.loads(self.fits.set_index(["model", "config", "fold"]).params[*candidate, fold])
+        return json.loads(self._params.at[tuple(candidate), fold])
 
     def champion_params(self, model: str) -> list[dict]:
         return [self.params(pick, fold) for fold, pick in enumerate(self.champions([model]))]
@@ -81,6 +81,13 @@ class Scoreboard:
 
     def refit_key(self, candidate: Candidate) -> Key:
         return Key(self.task.name, ALL_ROWS, *candidate, self.folds[-1])
+
+    def refit_scores(self) -> dict[Candidate, float]:
+        """For each refit that ran to its end and is saved, its score on the last fold's rows."""
+        saved, fits = self.store.with_models(), self.store.fits(ALL_ROWS)
+        ended = fits[fits.status == Status.OK]
+        scores = zip(map(Candidate, ended.model, ended.config), ended.validation, strict=True)
+        return {member: score for member, score in scores if self.refit_key(member) in saved}
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
         return self.store.predictions(self.key(candidate, fold))

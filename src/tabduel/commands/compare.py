@@ -11,6 +11,7 @@ import numpy as np
 from tabduel.analysis.comparison import PRETRAINING_PAIR
 from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.metrics import Metric, choose_metric
+from tabduel.analysis.recipe import REFIT_SLACK, SLACK_NOTE
 from tabduel.commands.keeping import ModelKeeper
 from tabduel.commands.refitting import early_refits
 from tabduel.commands.report import write_comparison
@@ -65,9 +66,9 @@ def compare(
     check_options(space, seed, search)
     if not 0 <= margin < 1:
         raise InputError(f"--margin {margin} is not a share of the loss; write 1% as 0.01.")
-    line_up, options = get_models(models), TableOptions(**table_options)
+    options = TableOptions(**table_options)
     with means(time, trials, jobs, device, cluster, fit_limit, progress, started) as given:
-        sample = None
+        line_up, sample = get_models(models), None  # the workers import meanwhile
 
         def choose_sample(table: Table) -> int | None:
             nonlocal sample
@@ -124,6 +125,7 @@ def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
     """A run keeps the name, sample and portfolio that it began with, whatever comes later."""
     if not store.task_digests():
         store.set_note("sample", sample)
+        store.set_note(SLACK_NOTE, REFIT_SLACK)
         size = size_name(len(task.table.target))
         store.set_note(PORTFOLIO, Portfolio.learnt(store.study["space"], size).entries)
         store.add_task(task)

@@ -15,7 +15,6 @@ from tabduel.probes.view import AllRows
 from tabduel.search.arm import Arm, Job
 from tabduel.search.plans import ListPlan
 from tabduel.search.time_plan import Interlude
-from tabduel.store.records import ALL_ROWS, Status
 from tabduel.tables.table import Split
 
 LEAST_SHARE, MOST_SHARE = 0.04, 0.12  # of the time left, that is kept back for refits
@@ -40,15 +39,10 @@ def _wanted(
     board: Scoreboard, arms: Sequence[Arm], weights: Weights, end: float
 ) -> list[tuple[Job, float]]:
     """The missing refits that should finish by `end`, with their seconds; the heaviest first."""
-    arm_of, fits = {arm.model.name: arm for arm in arms}, board.store.fits(ALL_ROWS)
-    done = {
-        Candidate(fit.model, fit.config) for fit in fits.itertuples() if fit.status == Status.OK
-    }
-    saved, jobs = board.store.with_models(), []
+    arm_of, done, jobs = {arm.model.name: arm for arm in arms}, board.refit_scores(), []
     for member in sorted(weights, key=weights.__getitem__, reverse=True):
         seconds = _growth(board.task.split) * board.fit_seconds.loc[member].mean()
-        missing = member not in done or board.refit_key(member) not in saved
-        if missing and member.model in arm_of and time.time() + seconds < end:
+        if member not in done and member.model in arm_of and time.time() + seconds < end:
             jobs.append((replace(_job(board, arm_of[member.model], member), end=end), seconds))
     return jobs
 

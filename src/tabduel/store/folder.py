@@ -11,7 +11,7 @@ import filelock
 
 from tabduel.errors import InputError, TabduelError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x74616264  # "tabd"
 DATABASE = "run.sqlite"
 LOCK = "run.lock"
