@@ -24,7 +24,7 @@ READING: dict[str, Any] = {
     "header_row": Annotated[int | None, _reading("The row with the names; 0 for none.", "N")],
     "sheet": Annotated[str | None, _reading("The workbook's sheet.", "NAME")],
     "decimal": Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")],
-    "date_order": Annotated[str | None, _reading("dmy or mdy.", "ORDER")],
+    "date_order": Annotated[str | None, _reading("dmy, mdy or ymd.", "ORDER")],
     "skip_bad_rows": Annotated[
         bool | None,
         _reading("Leave out rows with too many or too few cells.", "", "--skip-bad-rows"),

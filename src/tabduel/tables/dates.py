@@ -2,9 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -24,6 +25,7 @@ _CALENDAR = (
 )
 _DATE = rf"(?i:(?:{'|'.join(_CALENDAR)})(?:(?:t|,? +){_CLOCK}{_ZONE})?|{_CLOCK})"
 _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)"
+_ALL_SHORT = r"^(\d\d)[-/.](\d\d?)[-/.](\d\d)(?:\D|$)"  # the year could be at either end
 _SHOWS_ORDER = {
     "dmy": r"(?:1[3-9]|2\d|3[01])[-/.](?:0?\d|1[012])[-/.]\d\d",
     "mdy": r"(?:0?\d|1[012])[-/.](?:1[3-9]|2\d|3[01])[-/.]\d\d",
@@ -62,10 +64,30 @@ def are_serial_dates(numbers: pd.Series) -> pd.Series:
     return numbers.between(10_000, 60_000)
 
 
-def date_order(columns: Iterable[pd.Series]) -> str:
-    """Whether a file puts the day or the month first; empty unless its columns show and agree."""
-    shown = set().union(*(_orders_shown(to_text(column.drop_duplicates())) for column in columns))
-    return shown.pop() if len(shown) == 1 else ""
+def date_order(columns: Sequence[pd.Series], saved: str) -> str:
+    """A file's order of day, month and year: the one that its columns show and agree on, if any."""
+    texts = [to_text(column.drop_duplicates()) for column in columns]
+    for text in texts:
+        year, month, day = _short_fields(text)
+        if not year.size or month.max() > 12 or day.min() < 1 or day.max() > 31:
+            continue
+        if saved == "ymd" or year.max() > 31:
+            return "ymd"
+        # Read the usual way, it would have more years than days, or lie wholly in 2001.
+        if not saved and (len(set(day)) > len(set(year)) or day.max() == 1):
+            raise InputError(
+                f"In column {text.name!r}, {text[text.str.match(_ALL_SHORT)].iloc[0]} could have "
+                "the year first or last; pass --date-order ymd, dmy or mdy."
+            )
+    shown = set().union(*map(_orders_shown, texts))
+    return shown.pop() if len(shown) == 1 else saved
+
+
+def _short_fields(text: pd.Series) -> np.ndarray:
+    """The three fields × dates, if every date that has no year in front is like 23-01-31."""
+    dates = text[text.str.match(_YEAR_LAST)]
+    short = dates if dates.str.match(_ALL_SHORT).all() else dates[:0]
+    return short.str.extract(_ALL_SHORT).to_numpy(int).T
 
 
 def has_year_last(cell: str) -> bool:
@@ -77,6 +99,10 @@ def _orders_shown(text: pd.Series) -> set[str]:
 
 
 def _year_first(text: pd.Series, name: str, order: str) -> pd.Series:
+    if order == "ymd":
+        short = text.str.match(_ALL_SHORT)
+        dashed = text.str.replace(_YEAR_LAST, r"\1-\2-\3", regex=True)
+        text, order = text.mask(short, _with_century(dashed)), ""
     year_last = text[text.str.match(_YEAR_LAST)]
     if year_last.empty:
         return text
@@ -92,7 +118,11 @@ def _year_first(text: pd.Series, name: str, order: str) -> pd.Series:
             "pass --date-order dmy or --date-order mdy."
         )
     order = shown.pop() if shown else order or "dmy"  # dates with dots put the day first
-    text = text.str.replace(_YEAR_LAST, r"\3-\1-\2" if order == "mdy" else r"\3-\2-\1", regex=True)
+    reordered = r"\3-\1-\2" if order == "mdy" else r"\3-\2-\1"
+    return _with_century(text.str.replace(_YEAR_LAST, reordered, regex=True))
+
+
+def _with_century(text: pd.Series) -> pd.Series:
     text = text.str.replace(r"^([0-6]\d-\d)", r"20\1", regex=True)
     return text.str.replace(r"^([7-9]\d-\d)", r"19\1", regex=True)
 

@@ -34,7 +34,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, (".", ","))
-        _check_choice("--date-order", self.date_order, ("dmy", "mdy"))
+        _check_choice("--date-order", self.date_order, ("dmy", "mdy", "ymd"))
         if self.header_row is not None and self.header_row < 0:
             raise InputError("--header-row counts from 1; pass 0 for a file with no header.")
 
@@ -62,6 +62,6 @@ def to_paste(option: str, value: str) -> str:
     return f"{option} {shlex.quote(value)}"
 
 
-def _check_choice(option: str, value: str | None, choices: tuple[str, str]) -> None:
+def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
     if value is not None and value not in choices:
-        raise InputError(f"{option} can't be {value!r}; pass {choices[0]!r} or {choices[1]!r}.")
+        raise InputError(f"{option} can't be {value!r}; pass {' or '.join(map(repr, choices))}.")

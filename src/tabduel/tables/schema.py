@@ -37,7 +37,7 @@ class Schema:
     classes: tuple[Label, ...] = ()  # empty for regression; of two, the last is the positive one
     target_position: int = -1  # among the file's columns, to name those of a file with no header
     decimal: str = ""  # "." or ",", for cells like 1,234; empty if the table did not show it
-    date_order: str = ""  # "dmy" or "mdy", for cells like 01/02/2024; likewise
+    date_order: str = ""  # "dmy", "mdy" or "ymd", for cells like 01/02/03; likewise
     units: dict[str, str] = field(default_factory=dict)  # of columns with cells like 57.3 kg
 
     @property

@@ -23,5 +23,5 @@ def with_spelling(
     return replace(
         schema,
         decimal=options.decimal or decimal_mark(samples, raw.separator, schema.decimal),
-        date_order=options.date_order or date_order(dated) or schema.date_order,
+        date_order=options.date_order or date_order(dated, schema.date_order),
     )
