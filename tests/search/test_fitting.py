@@ -1,14 +1,17 @@
+import time
 from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from fakes import churn, five_folds
+from fakes import TASK, churn, five_folds, job
 from scipy import stats
 
 from tabduel.analysis.metrics import METRICS
 from tabduel.models.registry import get_model
 from tabduel.models.space import Choice, LogNormal, LogUniform, Rounded, Uniform
+from tabduel.models.trees.lightgbm import LightGBM
 from tabduel.search.arm import Arm
 from tabduel.search.fitting import run_fit
 from tabduel.search.sampling import unit_draw
@@ -33,6 +36,15 @@ def test_a_test_cell_and_test_labels_change_nothing_that_is_fitted(name):
     np.testing.assert_array_equal(clean.validation, changed.validation)
     np.testing.assert_allclose(clean.test[1:], changed.test[1:], atol=1e-6)
     assert fits[0].test < fits[1].test
+
+
+def test_a_slow_import_takes_nothing_from_a_fits_turn(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(time, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(time, "time", lambda: clock.now)
+    monkeypatch.setattr(LightGBM, "warm_up", lambda _: setattr(clock, "now", 5.0))
+    assert run_fit(TASK, replace(job("lightgbm"), turn=1, end=9), nullcontext).status == "ok"
+    assert run_fit(TASK, replace(job("lightgbm"), turn=-1), nullcontext).status == "truncated"
 
 
 UNITS = [unit_draw(0, "model", config, "parameter") for config in range(4000)]

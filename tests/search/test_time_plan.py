@@ -51,7 +51,7 @@ def simulate(monkeypatch):
                 if isinstance(step, Job):
                     needed = slowdown * step.model.cost(step.params, None)
                     needed *= 100 if step.key.model == "endless" else 1
-                    seconds = min(needed, step.limit, step.end - clock.now)
+                    seconds = min(needed, step.limit, step.turn, step.end - clock.now)
                     status = Status.OK if seconds == needed else Status.TRUNCATED
                     status = (
                         Status.FAILED if {step.key.model, step.key[2:4]} & set(failing) else status

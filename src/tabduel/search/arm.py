@@ -43,6 +43,7 @@ class Job:
     save_model: bool
     device: str = "cpu"
     limit: float = math.inf  # seconds of fitting after which the learner should stop
+    turn: float = math.inf  # the same, to leave time for other jobs; overrunning it is no fault
     end: float = math.inf  # the same as a moment, on the clock of `time.time`
 
     def result(self, status: Status, note: str = "", **measured: Any) -> Fit:

@@ -77,7 +77,7 @@ def run_fit(
             job.model, job.params, rows.encoder, rows.train, classes, job.seed, device
         )
         started = time.monotonic()
-        deadline = Deadline(started + min(job.limit, job.end - time.time()))
+        deadline = Deadline(started + min(job.limit, job.turn, job.end - time.time()))
         with guard(job.limit):
             stop = rows.validation if job.view.stops_on_validation(task.split) else None
             predictor.fit(rows.train, stop, deadline)

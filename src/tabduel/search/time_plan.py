@@ -90,9 +90,9 @@ class TimePlan:
         left = self.end - time.time()
         if left <= 0:
             return job.result(Status.SKIPPED, "the time budget ran out before it could start")
-        # Leave time for the folds that wait behind this one.
+        # Leave time for the folds behind it. A turn starts after the worker's imports.
         waves = 1 + len(self.queue) // self.workers.size
-        return replace(job, end=time.time() + 0.95 * left / waves)
+        return replace(job, turn=0.95 * left / waves, end=self.end)
 
     def finished(self, fit: Fit) -> None:
         self.promised.pop(fit.key, None)
