@@ -44,6 +44,26 @@ def test_a_plug_in_competes_and_the_study_outlives_broken_ones(tmp_path):
         tabduel.compare(churn(), "churn", out=tmp_path, models=models, trials=4, **QUICK)
 
 
+def test_an_edited_plug_in_predicts_only_if_it_predicts_as_before(tmp_path, monkeypatch):
+    def write(inputs):
+        (tmp_path / "edited.py").write_text(
+            "from sklearn.linear_model import Ridge\nclass Mine(Ridge):\n"
+            f"    def predict(self, x): return super().predict({inputs})\n"
+        )
+        sys.modules.pop("edited", None)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    write("x")
+    frame = churn()
+    run = tabduel.compare(frame, "age", out=tmp_path / "r", models="edited:Mine", trials=1, **QUICK)
+    before = run.predict(frame)
+    write("x + 0")
+    assert run.predict(frame).equals(before)
+    write("x**2")
+    with pytest.raises(InputError, match="no longer predict"):
+        run.predict(frame)
+
+
 def test_if_every_fit_dies_the_cause_is_named(tmp_path):
     with pytest.raises(TabduelError, match="exited with status 7") as raised:
         tabduel.compare(churn(), "churn", out=tmp_path, models="plugins:Exits", time="1h", **QUICK)

@@ -11,6 +11,7 @@ from tabduel.analysis.ensemble import Weights
 from tabduel.analysis.recipe import Recipe, fits_to_blend
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.errors import InputError, TabduelError, unknown_name
+from tabduel.models.plugin import source_digest
 from tabduel.models.predictor import Predictor
 from tabduel.models.registry import get_model, is_plugin
 from tabduel.store.records import Key
@@ -18,6 +19,7 @@ from tabduel.store.snapshot import digest
 from tabduel.store.store import Store
 
 ROWS_PER_CHUNK = 50_000
+ROWS_TO_CHECK = 1000
 
 
 def require_trust(models: Iterable[str], trust: Iterable[str]) -> None:
@@ -31,10 +33,26 @@ def require_trust(models: Iterable[str], trust: Iterable[str]) -> None:
             )
 
 
+def _require_unchanged(store: Store, key: Key, predictor: Predictor) -> None:
+    """A plug-in's file may be edited, as long as its saved fits still predict what they did."""
+    if not is_plugin(key.model) or source_digest(key.model) == store.note("plugins")[key.model]:
+        return
+    task = store.task()
+    rows = task.table.features.iloc[task.split.folds[key.fold].test[:ROWS_TO_CHECK]]
+    before = store.predictions(key).test[:ROWS_TO_CHECK]
+    if not np.allclose(predictor.predict(rows), before, rtol=1e-5, atol=1e-5 * before.std()):
+        raise InputError(
+            f"The code of {key.model} has changed, and its saved fits no longer predict what they "
+            "did; restore its file, or run compare again with a new --out."
+        )
+
+
 def load_predictor(store: Store, key: Key) -> Predictor:
     saved = store.saved_model(key)
     try:
-        return Predictor.from_bytes(get_model(key.model), saved)
+        predictor = Predictor.from_bytes(get_model(key.model), saved)
+        _require_unchanged(store, key, predictor)
+        return predictor
     except TabduelError:
         raise
     except Exception as error:  # each library fails in its own way on another version's file
