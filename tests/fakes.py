@@ -45,7 +45,8 @@ def task_for(target, classes=(), name="made-up"):
 
 def store_with(folder, task, metric, contestants):
     """`contestants` maps (model, family, config, seconds) to a function of (fold, rows)."""
-    with Store.start(folder, {"command": "compare", "metric": metric, "search": "random"}) as store:
+    study = {"command": "compare", "metric": metric, "search": "random"}
+    with Store.start(folder, study | {"split": [None, None, False]}) as store:
         store.add_task(task)
         Effort(trials=1, workers=1).save(store)
         for (model, family, config, seconds), predict in contestants.items():

@@ -17,6 +17,7 @@ from sklearn.metrics import log_loss
 import tabduel
 from tabduel import InputError, TabduelError
 from tabduel.cli.app import run as command
+from tabduel.reporting.sentences import caveats
 from tabduel.store.store import Store
 
 AWKWARD = {"age": "<b>x</b>", "spend": "a:b,[red]", "plan": "=1+1 Größe"}
@@ -184,3 +185,12 @@ def test_help_imports_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "tabduel.cli.compare" in loaded.split()
     assert not {"torch", "pandas", "sklearn", "xgboost"} & set(loaded.split())
+
+
+def test_an_extension_for_one_family_is_called_uneven(tmp_path):
+    options = {"out": tmp_path, **QUICK}
+    run = tabduel.compare(churn(), "churn", models="lightgbm,mlp", trials=1, **options)
+    assert caveats(run.result) == []
+    run = tabduel.compare(churn(), "churn", models="lightgbm", trials=3, **options)
+    (caveat,) = caveats(run.result)
+    assert "networks had at most 1 trial per model, and trees up to 3" in caveat

@@ -91,9 +91,11 @@ def test_defaults_depend_on_the_problem(classes, expected):
 
 
 def test_predictions_stay_within_the_targets_seen():
-    x = np.linspace(0, 1, 50)[:, None]
-    fitted = RealMLPRegressor(max_epochs=5, early_stopping=False, random_state=0).fit(x, x[:, 0])
-    assert fitted.predict([[-100], [100]]).tolist() == pytest.approx([0, 1], abs=1e-6)
+    x = np.random.default_rng(0).normal(size=(200, 4))
+    y = x.sum(axis=1)
+    fitted = RealMLPRegressor(max_epochs=20, early_stopping=False, random_state=0).fit(x, y)
+    far = fitted.predict(100 * x)
+    assert [far.min(), far.max()] == pytest.approx([y.min(), y.max()], abs=1e-5)
 
 
 def test_the_epoch_can_be_chosen_by_error_rate():

@@ -215,3 +215,10 @@ def test_curation_gives_the_published_tables(shared_data, raw, target, options, 
     assert ours.table.shape == theirs.shape
     numbers = theirs.iloc[:, :-1].select_dtypes("number")
     np.testing.assert_allclose(ours.features.select_dtypes("number"), numbers, atol=1e-4)
+
+
+def test_a_benchmarks_findings_offer_no_option_that_it_lacks(tmp_path):
+    abalone(200).rename_axis("row_id").to_csv(tmp_path / "own.csv")
+    (located,), _ = find(folder=tmp_path)
+    messages = [finding.message for finding in load_task(located, "medium").table.findings]
+    assert "'row_id' identifies or counts rows, so it was dropped." in messages

@@ -13,7 +13,7 @@ from tabduel.analysis.gap import DEFAULT_MARGIN, Gap
 from tabduel.analysis.importance import Importance
 from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
 from tabduel.analysis.metrics import Metric
-from tabduel.analysis.recipe import Recipe, sound_refits
+from tabduel.analysis.recipe import Recipe, is_forward, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
 from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
@@ -43,6 +43,7 @@ class Comparison:
     ensemble_metrics: dict[str, float | None]
     recipe: Recipe
     refitted: list[Candidate]  # its members that `predict` also has a refit of
+    outdated: list[Candidate]  # in time order, those saved without the latest rows
     curves: pd.DataFrame
     fits: pd.DataFrame
     versions: dict[str, list[str]]
@@ -62,6 +63,7 @@ class Comparison:
         verdict, entries = decide(board, margin), leaderboard(board)
         curves = pd.concat([search_curve(board, model) for model in board.models])
         recipe, explained = Recipe.of(board), store.note(importance.NOTE)
+        refitted = sound_refits(board)
         current = explained and explained["recipe"] == recipe.to_json()
         return cls(
             task=board.task,
@@ -76,7 +78,8 @@ class Comparison:
             blends=_blends(board),
             ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
             recipe=recipe,
-            refitted=sorted(sound_refits(board) & recipe.weights.keys()),
+            refitted=sorted(refitted & recipe.weights.keys()),
+            outdated=sorted(recipe.members - refitted) if is_forward(store) else [],
             curves=curves,
             fits=board.fits,
             versions=store.versions(),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -82,12 +82,12 @@ class Scoreboard:
     def refit_key(self, candidate: Candidate) -> Key:
         return Key(self.task.name, ALL_ROWS, *candidate, self.folds[-1])
 
-    def refit_scores(self) -> dict[Candidate, float]:
-        """For each refit that ran to its end and is saved, its score on the last fold's rows."""
+    def refits(self) -> dict[Candidate, Any]:
+        """The stored row of each refit that ran to its end and is saved."""
         saved, fits = self.store.with_models(), self.store.fits(ALL_ROWS)
-        ended = fits[fits.status == Status.OK]
-        scores = zip(map(Candidate, ended.model, ended.config), ended.validation, strict=True)
-        return {member: score for member, score in scores if self.refit_key(member) in saved}
+        ended = fits[fits.status == Status.OK].itertuples()
+        rows = {Candidate(fit.model, fit.config): fit for fit in ended}
+        return {member: fit for member, fit in rows.items() if self.refit_key(member) in saved}
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
         return self.store.predictions(self.key(candidate, fold))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from tabduel.analysis.comparison import PRETRAINING_PAIR
 from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.metrics import Metric, choose_metric
-from tabduel.analysis.recipe import REFIT_SLACK, SLACK_NOTE
+from tabduel.analysis.recipe import REFITTING_NOTE, Refitting, is_forward
 from tabduel.commands.keeping import ModelKeeper
 from tabduel.commands.refitting import early_refits
 from tabduel.commands.report import write_comparison
@@ -125,8 +125,8 @@ def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
     """A run keeps the name, sample and portfolio that it began with, whatever comes later."""
     if not store.task_digests():
         store.set_note("sample", sample)
-        store.set_note(SLACK_NOTE, REFIT_SLACK)
-        size = size_name(len(task.table.target))
+        store.set_note(REFITTING_NOTE, asdict(Refitting.for_new_run(is_forward(store))))
+        size = size_name(task.own_rows)
         store.set_note(PORTFOLIO, Portfolio.learnt(store.study["space"], size).entries)
         store.add_task(task)
         return task

@@ -1,12 +1,12 @@
 """Fit the ensemble's members once more, on all the rows that the folds had to share."""
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from tabduel.analysis.ensemble import Weights
 from tabduel.analysis.recipe import Recipe
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
 from tabduel.commands.searching import Session
@@ -36,14 +36,20 @@ def _job(board: Scoreboard, arm: Arm, member: Candidate) -> Job:
 
 
 def _wanted(
-    board: Scoreboard, arms: Sequence[Arm], weights: Weights, end: float
+    board: Scoreboard, arms: Sequence[Arm], recipe: Recipe, end: float
 ) -> list[tuple[Job, float]]:
-    """The missing refits that should finish by `end`, with their seconds; the heaviest first."""
-    arm_of, done, jobs = {arm.model.name: arm for arm in arms}, board.refit_scores(), []
-    for member in sorted(weights, key=weights.__getitem__, reverse=True):
+    """The refits that should finish by `end`, with their seconds.
+
+    One is done again if its length has changed, as when truncated folds were retried.
+    """
+    arm_of, jobs = {arm.model.name: arm for arm in arms}, []
+    done = {member: json.loads(fit.params) for member, fit in board.refits().items()}
+    for member in recipe.to_refit(board.store):
         seconds = _growth(board.task.split) * board.fit_seconds.loc[member].mean()
-        if member not in done and member.model in arm_of and time.time() + seconds < end:
-            jobs.append((replace(_job(board, arm_of[member.model], member), end=end), seconds))
+        if member.model in arm_of and time.time() + seconds < end:
+            job = replace(_job(board, arm_of[member.model], member), end=end)
+            if job.params != done.get(member):
+                jobs.append((job, seconds))
     return jobs
 
 
@@ -54,7 +60,7 @@ def early_refits(session: Session, arms: Sequence[Arm], end: float) -> Interlude
 
     def jobs() -> list[tuple[Job, float]]:
         board = Scoreboard(session.store, arms[0].task)
-        return _wanted(board, arms, Recipe.from_saved_models(board).weights, end)
+        return _wanted(board, arms, Recipe.from_saved_models(board), end)
 
     defaults = sum(arm.cost(arm.planned[0]) for arm in arms)
     seconds = _growth(arms[0].task.split) * defaults / session.workers.size
@@ -63,7 +69,7 @@ def early_refits(session: Session, arms: Sequence[Arm], end: float) -> Interlude
 
 
 def refit(
-    session: Session, board: Scoreboard, arms: Sequence[Arm], weights: Weights, end: float
+    session: Session, board: Scoreboard, arms: Sequence[Arm], recipe: Recipe, end: float
 ) -> None:
-    if jobs := [job for job, _ in _wanted(board, arms, weights, end)]:
+    if jobs := [job for job, _ in _wanted(board, arms, recipe, end)]:
         session.run(ListPlan(jobs, end), arms, lambda stored: stored / len(jobs))

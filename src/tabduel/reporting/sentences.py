@@ -6,6 +6,7 @@ from tabduel.analysis.verdict import FAMILIES, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
 from tabduel.store.effort import Effort
 
+UNEVEN = 3  # times the other family's compute
 HEADLINES = {
     "trees": "Trees suit this table better",
     "networks": "Neural networks suit this table better",
@@ -79,9 +80,26 @@ def interruption(effort: Effort) -> list[str]:
     return [note] if effort.interrupted else []
 
 
+def _unevenness(result: Comparison) -> list[str]:
+    """As when a run was extended for some of its models alone."""
+    budget, sides = result.budget, result.verdict.sides
+    if budget.interrupted or len(sides) < len(FAMILIES):
+        return []
+    tried = result.fits.groupby("family").config.nunique()
+    fewer, more = sorted(sides, key=tried.__getitem__)
+    if not budget.seconds and tried[fewer] < tried[more]:
+        gap = f"{counted(tried[fewer], 'trial')} per model, and {more} up to {tried[more]}"
+        return [f"The contest is uneven: {fewer} had at most {gap}."]
+    less, more = sorted(sides, key=lambda family: sides[family].seconds)
+    if budget.seconds and sides[more].seconds > UNEVEN * sides[less].seconds:
+        return [f"The contest is uneven: {more} had over {UNEVEN} times the compute of {less}."]
+    return []
+
+
 def caveats(result: Comparison) -> list[str]:
     """Ways in which the budget, or a fault, limits the verdict."""
-    notes = interruption(result.budget) + [
+    notes = interruption(result.budget) + _unevenness(result)
+    notes += [
         f"The best of the {family} was stopped early by the time budget, so its score may "
         "understate the family. A larger --time lets it finish."
         for family, side in result.verdict.sides.items()
@@ -90,7 +108,7 @@ def caveats(result: Comparison) -> list[str]:
     if result.sample:
         notes.append(
             f"To fit the budget, this run uses a sample of about {result.sample:,} of the "
-            f"{len(result.task.table.target):,} rows. "
+            f"{result.task.own_rows:,} rows. "
             "To use more, give a larger --time and a new --out."
         )
     if (
@@ -150,6 +168,19 @@ def _ensemble(result: Comparison) -> str:
     return f"{score}, {gain}; the gain's 95% interval is {_range(result, low, high)}."
 
 
+def _latest_rows(result: Comparison) -> str | None:
+    weights, best = result.recipe.weights, result.recipe.best.values()
+    share = sum(weights.get(member, 0) for member in result.outdated)
+    lacking = [f"{percent(share)} of the ensemble"] if share else []
+    lacking += [member.model for member in result.outdated if member in best]
+    if not lacking:
+        return None
+    return (
+        f"For want of a sound refit, predict has not learnt from them in {listed(lacking)}. "
+        "A larger budget may mend that."
+    )
+
+
 def _more_time(result: Comparison) -> str | None:
     outlooks = {
         "helps": "{} were still improving, so more time should help them.",
@@ -184,6 +215,7 @@ def recommendation(result: Comparison) -> dict[str, str]:
     sentences = {
         "One model": _one_model(result),
         "The ensemble": _ensemble(result),
+        "The latest rows": _latest_rows(result),
         "What is at stake": _largest_gap(result),
         "More time": _more_time(result),
         "Pretraining": _pretraining(result),

@@ -36,7 +36,7 @@ def prepare_task(
             "add one, or keep one with --numeric or --categorical."
         )
     table, copies = audited(loaded.table, options)
-    splitter = Splitter(table, copies, max_rows(table), np.random.default_rng(seed))
+    splitter = Splitter(table, copies, max_rows(loaded.table), np.random.default_rng(seed))
     columns = list(loaded.cells.columns)
     if options.group is not None:
         name = names.find(options.group, columns)

@@ -1,6 +1,8 @@
 """A table ready for a study, and a task: a table with its folds."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,10 @@ class Finding:
     message: str
     option: str = ""  # what to paste into the command to settle it
     undermines: bool = False  # it may make the verdict wrong, so it stands above the verdict
+
+    def without_advice(self) -> Self:
+        """For a command that takes none of a table's options."""
+        return replace(self, message=re.sub(r"; --\w+ [\w ]+\.$", ".", self.message), option="")
 
 
 @dataclass(frozen=True)
@@ -67,3 +73,8 @@ class Task:
     table: Table
     split: Split
     unlabelled: pd.DataFrame | None = None  # further rows to pretrain on, typed like the features
+
+    @property
+    def own_rows(self) -> int:
+        """How many rows the table has, without any that were given for testing."""
+        return len(self.table.target) - self.split.fixed_test * len(self.split.folds[0].test)

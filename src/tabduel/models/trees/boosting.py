@@ -1,4 +1,4 @@
-"""What the three boosting libraries share."""
+"""What the boosters share."""
 
 import numpy as np
 
@@ -17,6 +17,11 @@ def likely_rounds(params: Params, rows: int) -> float:
     return min(most, params.get("patience", most) + 0.2 * rows**0.5 / rate)
 
 
+def fixed_rounds(length: int, growth: float) -> Params:
+    """In place of early stopping: more rows support somewhat more rounds."""
+    return {"n_estimators": round(length * growth**0.5), "patience": None}
+
+
 class Booster(Learner):
     """`n_estimators` caps the rounds; `patience`, if given, stops them early."""
 
@@ -25,7 +30,7 @@ class Booster(Learner):
         return params.pop("n_estimators"), params.pop("patience", None), params
 
     def lasting(self, length: int, growth: float) -> Params:
-        return {"n_estimators": round(length * growth**0.5), "patience": None}
+        return fixed_rounds(length, growth)
 
     def watched_rows(self, train: Rows, stop: Rows | None) -> tuple[Rows, Rows | None]:
         """The rows to train on and, with a patience, those to stop on."""

@@ -17,7 +17,7 @@ from tabduel.models.space import (
     Space,
     Uniform,
 )
-from tabduel.models.trees.boosting import PAPER_ONE_HOT, likely_rounds
+from tabduel.models.trees.boosting import PAPER_ONE_HOT, fixed_rounds, likely_rounds
 from tabduel.models.trees.random_forest import PAPER_SPLITTING
 
 
@@ -43,8 +43,11 @@ class GradientBoosting(SklearnLearner):
 
         self.estimator.fit(train.inputs.matrix(), train.target, monitor=should_stop)
         if watcher:
-            best = int(np.argmin(watcher.losses)) + 1
-            self.estimator.estimators_ = self.estimator.estimators_[:best]
+            self.length = int(np.argmin(watcher.losses)) + 1
+            self.estimator.estimators_ = self.estimator.estimators_[: self.length]
+
+    def lasting(self, length: int, growth: float) -> Params:
+        return fixed_rounds(length, growth)
 
 
 class _Watcher:

@@ -16,7 +16,7 @@ from tabduel.models.space import (
     Space,
     Uniform,
 )
-from tabduel.models.trees.boosting import likely_rounds
+from tabduel.models.trees.boosting import fixed_rounds, likely_rounds
 
 # The library takes at most 255 levels. Gaps are filled, as it fails on a column that is all gaps.
 NATIVE = Encoding("centred", max_levels=254)
@@ -41,6 +41,10 @@ class HistGradientBoosting(SklearnLearner):
             **params, categorical_features=train.inputs.code_columns or None, random_state=self.seed
         )
         self.estimator.fit(train.inputs.matrix(), train.target, **watched)
+        self.length = self.estimator.n_iter_ if watched else 0
+
+    def lasting(self, length: int, growth: float) -> Params:
+        return fixed_rounds(length, growth) | {"early_stopping": False}
 
 
 def _cost(params: Params, size: Size) -> float:

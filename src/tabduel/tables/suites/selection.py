@@ -124,7 +124,7 @@ def without_copies(table: Table) -> Table:
     limits.check_rows(len(table.target))
     table, copies = audited(table, TableOptions())
     originals = copies == np.arange(len(copies))
-    findings = [replace(each, option="") for each in table.findings if each.kind != "duplicates"]
+    findings = [each.without_advice() for each in table.findings if each.kind != "duplicates"]
     if not originals.all():
         message = f"Duplicate rows were left out: {np.count_nonzero(~originals):,}."
         findings.append(Finding("duplicates", None, message))
