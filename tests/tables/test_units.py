@@ -29,7 +29,7 @@ def read_new(table, *cells):
 @pytest.mark.parametrize(
     "patterns",
     [
-        ["{} kg", "{}kg", "{} KG", "{} kgs.", "{}"],
+        ["{} kg", "{}kg", "{} KG", "{} kgs."],
         ["{}°C", "{} °C"],
         ["{} km/h"],
         ["{} m2", "{} m²"],
@@ -37,6 +37,7 @@ def read_new(table, *cells):
         ["{} year", "{} Years"],
         ["${}/mo"],
         ["{}k", "{}K"],
+        ["{} lb", "{} LBS"],
     ],
 )
 def test_features_and_target_equal_the_clean_ones(patterns):
@@ -53,7 +54,15 @@ def test_any_number_survives_its_unit_and_an_exponent_is_none(values):
 
 
 @pytest.mark.parametrize(
-    "patterns", [["{} kg", "{} lb"], ["{} mW", "{} MW"], ["{} m", "{} ms"], ["{}k", "{}k", "{}"]]
+    "patterns",
+    [
+        ["{} kg", "{} lb"],
+        ["{} mWh", "{} MWh"],
+        ["{} Gb", "{} GB"],
+        ["{} m", "{} ms"],
+        ["{} Lac", "{} Lac", "{}"],
+        ["{} months", "{} months", "1 year"],
+    ],
 )
 def test_mixed_units_are_named_and_never_pooled(patterns):
     table = load(written(*patterns))
@@ -62,15 +71,14 @@ def test_mixed_units_are_named_and_never_pooled(patterns):
     assert [finding.kind for finding in table.findings] == ["mixed"]
 
 
-def test_new_rows_may_leave_the_unit_out_but_not_change_it():
+def test_new_rows_must_keep_the_unit():
     table = load(written("{} kg"))
-    new = read_new(table, "5 kg", "6", "7 lb")
-    assert new.features.x.tolist() == pytest.approx([5, 6, np.nan], nan_ok=True)
-    assert [finding.kind for finding in new.findings] == ["unreadable"]
-    with pytest.raises(InputError, match="7 lb"):
-        read_new(table, "7 lb", "8 lb", "9 lb")
-    with pytest.raises(InputError, match="800"):
-        read_new(load(written("{}k")), 800, 900, 950)
+    new = read_new(table, "5 KG", "0", "7 lb")
+    assert new.features.x.tolist() == pytest.approx([5, 0, np.nan], nan_ok=True)
+    assert "not numbers in kg" in new.findings[0].message
+    for cell in ("7 lb", "7", 57.125):
+        with pytest.raises(InputError, match="held numbers in kg"):
+            read_new(table, cell)
 
 
 def test_a_doubtful_mark_before_a_unit_is_refused():
@@ -78,5 +86,8 @@ def test_a_doubtful_mark_before_a_unit_is_refused():
         load([f"1,{each} kg" for each in range(200, 260)])
 
 
-def test_labels_keep_their_unit():
-    assert load(VALUES, ["2WD", "4WD"] * 30).schema.classes == ("2WD", "4WD")
+def test_labels_and_codes_keep_their_suffix():
+    doses = ["10 mg", "2.5 mg", "5 mg", "none"]
+    table = load(["2A", "3A", "2A", "2"] * 15, doses * 15)
+    assert table.schema.classes == tuple(doses)
+    assert set(table.features.x) == {"2", "2a", "3a"}

@@ -68,13 +68,10 @@ def date_order(columns: Sequence[pd.Series], saved: str) -> str:
     """A file's order of day, month and year: the one that its columns show and agree on, if any."""
     texts = [to_text(column.drop_duplicates()) for column in columns]
     for text in texts:
-        year, month, day = _short_fields(text)
-        if not year.size or month.max() > 12 or day.min() < 1 or day.max() > 31:
-            continue
-        if saved == "ymd" or year.max() > 31:
-            return "ymd"
-        # Read the usual way, it would have more years than days, or lie wholly in 2001.
-        if not saved and (len(set(day)) > len(set(year)) or day.max() == 1):
+        fields = _year_first_fields(text)
+        if fields.size and saved == "ymd":
+            return saved
+        if fields.size and not saved and _suggest_year_first(*fields):
             raise InputError(
                 f"In column {text.name!r}, {text[text.str.match(_ALL_SHORT)].iloc[0]} could have "
                 "the year first or last; pass --date-order ymd, dmy or mdy."
@@ -83,11 +80,22 @@ def date_order(columns: Sequence[pd.Series], saved: str) -> str:
     return shown.pop() if len(shown) == 1 else saved
 
 
-def _short_fields(text: pd.Series) -> np.ndarray:
-    """The three fields × dates, if every date that has no year in front is like 23-01-31."""
-    dates = text[text.str.match(_YEAR_LAST)]
-    short = dates if dates.str.match(_ALL_SHORT).all() else dates[:0]
-    return short.str.extract(_ALL_SHORT).to_numpy(int).T
+def _year_first_fields(text: pd.Series) -> np.ndarray:
+    """Years, months and days, if the dates are like 23-01-31 and could be read so, bar slips."""
+    fields = text[text.str.match(_YEAR_LAST)].str.extract(_ALL_SHORT).astype(float).to_numpy().T
+    _, month, day = fields
+    valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    placeholder = (month < 1) | (month > 31)  # such as 00-00-00
+    return fields[:, valid & (valid.sum() >= 0.95 * (~placeholder).sum())]
+
+
+def _suggest_year_first(first: np.ndarray, month: np.ndarray, last: np.ndarray) -> bool:
+    """Does the first field look less like days of the month than the last?"""
+    firsts, months, lasts = (len(set(each)) for each in (first, month, last))
+    impossible = np.mean((first < 1) | (first > 31)) > 0.05
+    never_late = firsts > 1 and months >= 4 and first.max() < 28
+    ends_of_months = np.all((last == 1) | (last >= 28))
+    return bool(lasts > firsts or impossible or never_late or ends_of_months)
 
 
 def has_year_last(cell: str) -> bool:

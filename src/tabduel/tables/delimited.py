@@ -41,7 +41,7 @@ def read_delimited(
     """`data` is UTF-8. If it is a piece of a file, `after` is read and brought up to date."""
     csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
     known = replace(after) if after else Continuation()
-    separator = known.separator or _given_separator(options.separator) or _likeliest_separator(data)
+    separator = known.separator or given_separator(options.separator) or _likeliest_separator(data)
     data = _without_alignment(data, separator)
     if known.names:
         layout, skip, offset = Layout(known.names, 0, ()), 0, 0
@@ -130,7 +130,7 @@ def _lines(data: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
 
-def _given_separator(given: str | None) -> str | None:
+def given_separator(given: str | None) -> str | None:
     separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given or "", given)
     if separator is not None and not re.fullmatch(r"[\t !#-~]", separator):
         raise InputError(f"--separator can't be {given!r}; pass one character, 'tab' or 'space'.")

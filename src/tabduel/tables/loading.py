@@ -14,8 +14,8 @@ from tabduel.tables.roles import assign_roles
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.spelling import with_spelling
 from tabduel.tables.table import Finding, RawTable, Table
-from tabduel.tables.target import read_known_target, read_target
-from tabduel.tables.units import usual_unit
+from tabduel.tables.target import MAX_NUMBERED_CLASSES, read_known_target, read_target
+from tabduel.tables.units import is_all_in, usual_unit
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
     name = "" if target is None else _find_target(target, raw)
     given = _given_roles(options, columns, name)
     measured = [each for each in columns if each not in given or given[each].role == Role.NUMERIC]
-    units = {each: unit for each in measured if (unit := usual_unit(raw.frame[each]))}
+    quantities = {*given, name} if options.problem == "regression" else set(given)
+    units = _units(raw.frame[measured], name, quantities)
     schema = with_spelling(Schema((), name, units=units), raw, measured, options)
     findings = list(raw.findings)
     if schema.decimal == ",":
@@ -83,6 +84,17 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
         schema,
         (*table.findings, *left_out, *findings),
     )
+
+
+def _units(frame: pd.DataFrame, target: str, quantities: set[str]) -> dict[str, str]:
+    """The user has named `quantities` as such. Otherwise a target of few values holds labels."""
+
+    def holds(name: str, unit: str) -> bool:
+        labels = name == target and frame[name].nunique() <= MAX_NUMBERED_CLASSES
+        return name in quantities or (not labels and is_all_in(frame[name], unit))
+
+    usual = {str(name): usual_unit(cells) for name, cells in frame.items()}
+    return {name: unit for name, unit in usual.items() if unit and holds(name, unit)}
 
 
 def _with_units_in_use(schema: Schema) -> Schema:

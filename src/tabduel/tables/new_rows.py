@@ -18,7 +18,7 @@ from tabduel.tables.spelling import with_spelling
 from tabduel.tables.table import Finding, RawTable
 
 SAMPLED_PER_PIECE = 1000  # rows
-_MEASURED = {Role.NUMERIC: "numbers", Role.DATETIME: "dates"}
+_MEASURED = (Role.NUMERIC, Role.DATETIME)
 _NOVELTY = {
     "unseen-level": "{!r} has a level unseen in training in {}.",
     "new-blank": "{!r} is blank in {}, and never was in training.",
@@ -92,10 +92,11 @@ def _in_terms_of(
     again = schema.features(cells)
     features = again.iloc[sampled:].reset_index(drop=True)
     for name in measured:
-        unread, kind = unread_cells(raw.frame[name], features[name]), _MEASURED[roles[name]]
+        unread = unread_cells(raw.frame[name], features[name])
+        kind = schema.kind_of_cells(name, roles[name])
         if earlier:
             _require_same_values(earlier.features[name], again[name][:sampled], earlier.cells[name])
-        elif len(unread) > max(features[name].count(), 2):
+        elif len(unread) > max(features[name].count(), 0 if name in schema.units else 2):
             raise InputError(
                 f"Column {name!r} held {kind} in training, but here it holds cells like "
                 f"{unread.iloc[0][:40]!r}; write them as in the training table."

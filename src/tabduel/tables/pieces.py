@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tabduel.tables import formats, limits
-from tabduel.tables.delimited import SEPARATORS, Continuation, read_delimited
+from tabduel.tables.delimited import SEPARATORS, Continuation, given_separator, read_delimited
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.reading import cleaned, read_table, reading_errors
 from tabduel.tables.table import RawTable
@@ -70,11 +70,11 @@ def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> I
         data = stream.read(PIECE_BYTES) if suffix not in formats.NOT_DELIMITED else b""
         if len(data) < PIECE_BYTES or b"\x00" in data[:1000]:
             return
-        after = Continuation()
+        after, possible = Continuation(), given_separator(options.separator) or SEPARATORS
         while data:
             more = stream.read(PIECE_BYTES)
             limits.check_bytes(len(data))
-            if end := _end_of_rows(data, after.separator or SEPARATORS) if more else len(data):
+            if end := _end_of_rows(data, after.separator or possible) if more else len(data):
                 text, findings = formats.as_utf8(data[:end], options.encoding)
                 raw = read_delimited(text, options, expected, after)
                 if len(raw.frame):

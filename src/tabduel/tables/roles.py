@@ -16,6 +16,7 @@ from tabduel.tables.numbers import looks_like_number
 from tabduel.tables.options import to_paste
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Finding
+from tabduel.tables.units import usual_unit
 
 INFINITIES = {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
 THREADS = 4
@@ -73,7 +74,7 @@ def _as_given(cells: pd.Series, column: Column, spelling: Schema) -> Typed:
         return Typed(column, values)
     if values.isna().all():
         raise InputError(f"Column {column.name!r} holds no numbers; take it out of --numeric.")
-    return Typed(column, values, _unread_finding(column, unread_cells(cells, values)))
+    return Typed(column, values, _unread_finding(column, unread_cells(cells, values), spelling))
 
 
 def _judged(name: str, cells: pd.Series, spelling: Schema, *, first: bool) -> Typed:
@@ -84,7 +85,7 @@ def _judged(name: str, cells: pd.Series, spelling: Schema, *, first: bool) -> Ty
     unit = spelling.units.get(name)
     role = Role.NUMERIC if unit else _measurement_role(cells)
     if role is None:
-        return _words(name, cells)
+        return _words(name, cells, mixed=bool(usual_unit(cells)) and cells.nunique() > FEW_VALUES)
     values = spelling.typed(cells, role)
     unread = unread_cells(cells, values)
     if not are_stray(unread, values):
@@ -92,7 +93,7 @@ def _judged(name: str, cells: pd.Series, spelling: Schema, *, first: bool) -> Ty
     if role == Role.NUMERIC and (typed := _if_not_a_quantity(name, cells, values, first=first)):
         return typed
     column = Column(name, role, f"its unit is {unit}" if unit else "")
-    return Typed(column, values, _unread_finding(column, unread))
+    return Typed(column, values, _unread_finding(column, unread, spelling))
 
 
 def _if_not_a_quantity(
@@ -166,9 +167,9 @@ def _mixed_finding(name: str) -> Finding:
     return Finding("mixed", name, message, to_paste("--numeric", name))
 
 
-def _unread_finding(column: Column, unread: pd.Series) -> Finding | None:
+def _unread_finding(column: Column, unread: pd.Series, spelling: Schema) -> Finding | None:
     if unread.empty:
         return None
-    kind = "numbers" if column.role == Role.NUMERIC else "dates"
+    kind = spelling.kind_of_cells(column.name, column.role)
     message = f"In {column.name!r}, cells that are not {kind} count as gaps: {len(unread):,}."
     return Finding("unreadable", column.name, message, to_paste("--categorical", column.name))

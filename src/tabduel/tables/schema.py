@@ -73,6 +73,11 @@ class Schema:
         """The column without its unit, if it has one."""
         return without_unit(column, self.units.get(str(column.name), ""))
 
+    def kind_of_cells(self, name: str, role: Role) -> str:
+        """What a numeric or date column must hold, for messages."""
+        numbers = f"numbers in {self.units[name]}" if name in self.units else "numbers"
+        return numbers if role == Role.NUMERIC else "dates"
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
