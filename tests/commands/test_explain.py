@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from fakes import churn, five_folds
+from fakes import churn, five_folds, task_for
 
 import tabduel
 from tabduel import InputError
+from tabduel.commands.explain import _held_out
 from tabduel.search.fitting import unlabelled_rows
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import TableOptions
@@ -25,7 +27,10 @@ def additive(rows, seed=0):
     return frame.assign(y=3 * frame.strong + frame.weak + 2 * (frame.kind == "a"))
 
 
-def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describes(tmp_path):
+def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describes(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tabduel.commands.explain.MOST_CELLS", 9000)  # three columns at once
     run = tabduel.compare(additive(5000), "y", out=tmp_path, models="linear", trials=1, **QUICK)
     costs = run.explain().importance.set_index("column").importance
     # Shuffling a term of standard deviation s leaves an RMSE of s√2.
@@ -39,6 +44,13 @@ def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describ
     )
     assert extended.importance is None
     assert not (tmp_path / "importance.csv").exists()
+
+
+def test_an_extreme_row_is_sampled_no_more_often_than_any_other():
+    task = task_for(np.random.default_rng(0).normal(size=1_000_000))
+    rows = [_held_out(SimpleNamespace(task=task), fold) for fold in range(5)]
+    extremes = [each.test[task.table.target[each.test].argmax()] for each in task.split.folds]
+    assert sum(np.isin(*pair) for pair in zip(extremes, rows, strict=True)) <= 2  # each 7.5% likely
 
 
 def test_tabnet_with_unlabelled_rows_and_its_shares_by_row(tmp_path):

@@ -13,12 +13,15 @@ from tabduel.analysis.metrics import Metric
 NOTE = "explain"
 
 
-def shuffled_copies(features: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """The rows as they are, then one copy per column in which that column is shuffled."""
+def shuffled_copies(
+    features: pd.DataFrame, columns: pd.Index, random: np.random.Generator
+) -> pd.DataFrame:
+    """The rows as they are, then a copy for each of `columns` in which that one is shuffled."""
     rows, stacked = len(features), {}
-    for position, (name, values) in enumerate(features.items(), start=1):
-        order = np.tile(np.arange(rows), (features.shape[1] + 1, 1))
-        order[position] = random.permutation(rows)
+    for name, values in features.items():
+        order = np.tile(np.arange(rows), (len(columns) + 1, 1))
+        if name in columns:
+            order[1 + columns.get_loc(name)] = random.permutation(rows)
         stacked[name] = values.iloc[order.ravel()].reset_index(drop=True)
     return pd.DataFrame(stacked)
 

@@ -24,6 +24,7 @@ from tabduel.tables.options import ReadOptions, Source
 
 MOST_PREDICTIONS = 30_000  # per fold and model, over all the shuffled copies
 FEWEST_ROWS = 100
+MOST_CELLS = 2**24  # of the shuffled copies that are in memory at once
 ROWS_IN_REPORT = 40
 TABNETS = ("tabnet", "tabnet-pretrained")
 
@@ -68,12 +69,12 @@ def explain(
 
 
 def _held_out(board: Scoreboard, fold: int) -> np.ndarray:
-    """A sample of a fold's test rows, in which every class of theirs occurs."""
+    """A sample of a fold's test rows, in which every class, or two values, of theirs occur."""
     table, rows = board.task.table, board.task.split.folds[fold].test
     rows = np.random.default_rng(fold).permutation(rows)
     size = max(FEWEST_ROWS, MOST_PREDICTIONS // (len(table.schema.roles) + 1))
     firsts = np.unique(table.target[rows], return_index=True)[1]
-    return np.union1d(rows[:size], rows[firsts if table.schema.classes else firsts[[0, -1]]])
+    return np.union1d(rows[:size], rows[firsts if table.schema.classes else np.sort(firsts)[:2]])
 
 
 def _increases(board: Scoreboard, blends: dict[str, Weights]) -> dict[str, list[list[float]]]:
@@ -81,15 +82,18 @@ def _increases(board: Scoreboard, blends: dict[str, Weights]) -> dict[str, list[
     increases: dict[str, list[list[float]]] = {name: [] for name in blends}
     for fold in board.folds:
         rows = _held_out(board, fold)
-        copies = shuffled_copies(table.features.iloc[rows], np.random.default_rng(fold))
+        features, random = table.features.iloc[rows], np.random.default_rng(fold)
         members = sorted({member for weights in blends.values() for member in weights})
-        chunks = predict_in_chunks(board.store, (board.key(m, fold) for m in members), copies)
-        predicted = dict(zip(members, np.hstack([each for _, each in chunks]), strict=True))
-        for name, weights in blends.items():
-            blend = np.sum(
-                [weight * predicted[member] for member, weight in weights.items()], axis=0
-            )
-            increases[name].append(loss_increases(board.metric, table.target[rows], blend))
+        keys, at_once = [board.key(each, fold) for each in members], MOST_CELLS // features.size + 1
+        for by_fold in increases.values():
+            by_fold.append([])
+        for start in range(0, features.shape[1], at_once):
+            copies = shuffled_copies(features, features.columns[start : start + at_once], random)
+            chunks = predict_in_chunks(board.store, keys, copies)
+            predicted = dict(zip(members, np.hstack([each for _, each in chunks]), strict=True))
+            for name, weights in blends.items():
+                blend = np.sum([share * predicted[each] for each, share in weights.items()], axis=0)
+                increases[name][fold] += loss_increases(board.metric, table.target[rows], blend)
     return increases
 
 
