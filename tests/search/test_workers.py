@@ -28,4 +28,9 @@ def test_a_worker_that_started_early_finds_a_plug_in_beside_the_users_files(tmp_
         workers.start()
         workers.submit(job("beside:Prior"), TASK)
         (fit,) = workers.collect(timeout=120)
+        older = job("beside:Prior")
+        (tmp_path / "beside.py").write_text(f"{source}# as on a machine with another copy\n")
+        workers.submit(older, TASK)
+        (refused,) = workers.collect(timeout=120)
     assert (fit.status, fit.note) == ("ok", "")
+    assert "another version of the estimator's file" in refused.note

@@ -19,9 +19,17 @@ from tabduel.models.space import Choice, Distribution, Params, Rounded, Space
 
 
 class Plugin(SklearnLearner):
-    def __init__(self, estimator_class: type, params: Params, classes: int, seed: int) -> None:
+    def __init__(
+        self, estimator_class: type, source: str, params: Params, classes: int, seed: int
+    ) -> None:
+        """`source` is the digest of the estimator's file where the command runs."""
         super().__init__(params, classes, seed)
-        self.estimator_class = estimator_class
+        self.estimator_class, self.source = estimator_class, source
+
+    def warm_up(self) -> None:
+        imported = self.estimator_class.__module__ != "__main__"  # otherwise it was sent whole
+        if imported and self.source and _digest(self.estimator_class) != self.source:
+            raise RuntimeError("this worker has another version of the estimator's file")
 
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         seeded = "random_state" in inspect.signature(self.estimator_class).parameters
@@ -85,7 +93,7 @@ def load_plugin(name: str) -> Model:
         name=name,
         family=family,
         summary=(estimator_class.__doc__ or "Your own estimator").strip().splitlines()[0],
-        learner=partial(Plugin, estimator_class),
+        learner=partial(Plugin, estimator_class, _digest(estimator_class)),
         spaces={"compact": space},
         cost=lambda params, size: 0.05,  # unknown until it has run
     )
@@ -93,8 +101,12 @@ def load_plugin(name: str) -> Model:
 
 def source_digest(name: str) -> str:
     """A hash of the file that defines a plug-in, so that an edited one is not taken for the old."""
+    return _digest(_import(name))
+
+
+def _digest(estimator_class: type) -> str:
     try:
-        source = Path(inspect.getfile(_import(name))).read_bytes()
+        source = Path(inspect.getfile(estimator_class)).read_bytes()
     except (OSError, TypeError):  # defined in a notebook or at the prompt
         return ""
     return hashlib.sha256(source).hexdigest()[:16]
