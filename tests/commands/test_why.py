@@ -1,6 +1,8 @@
 """`why` on tables whose structure is planted."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -42,6 +44,14 @@ def test_it_names_the_planted_property_and_no_other(tmp_path, kind, properties, 
         assert np.array(list(probe["scores"].values()), float).shape == (2, count)
     assert "What the models have learnt" in (tmp_path / "report.html").read_text()
 
+    assert not summary["why"]["unfinished"]
+    with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db, db:  # as if time had run out
+        db.execute("DELETE FROM fits WHERE view LIKE 'only-weakest-%'")
+    answer = tabduel.report(tmp_path).answer
+    assert answer.unfinished == ["removed_only"]
+    assert answer.properties == [name for name in properties if name == "irregular"]
+    assert ("incomplete" in (tmp_path / "report.html").read_text()) == (kind != "random")
+
 
 def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):
     (data := tmp_path / "data").mkdir()
@@ -58,6 +68,10 @@ def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):
     assert normalised["rotation", 0, "xgboost"] == 1 > normalised["rotation", 1, "xgboost"]
     assert run.answer.probes["rotation_after_removal"].skipped
     assert (run.path / "figures" / "probes.pdf").is_file()
+    assert not run.answer.outdated
+    run = tabduel.benchmark(data_dir=data, out=run.path, **options | {"models": "lightgbm"})
+    assert run.answer.outdated
+    assert "lightgbm" in run.why(**QUICK).answer.families
 
 
 def test_one_family_few_folds_and_an_extension(tmp_path):
@@ -74,3 +88,15 @@ def test_one_family_few_folds_and_an_extension(tmp_path):
     extended = tabduel.compare(frame, "y", **options | {"trials": 6})
     assert extended.answer.outdated
     assert not extended.why(**QUICK).answer.outdated
+
+
+def test_a_new_champion_is_noticed_and_no_model_is_retuned_further_than_another(tmp_path):
+    frame = planted("steps", rows=400).assign(year=np.arange(400) // 100)
+    options = {"out": tmp_path, "order_by": "year", "drop": ["x2", "x3", "year"], **QUICK}
+    run = tabduel.compare(frame, "y", models="lightgbm", **options)
+    assert run.why(**QUICK | {"trials": 2}).answer.retuned
+    run = tabduel.compare(frame, "y", models=MODELS, **options)
+    assert run.answer.outdated
+    answer = run.why(**QUICK).answer
+    assert not answer.outdated
+    assert not answer.retuned

@@ -54,7 +54,7 @@ def test_a_scaled_target_comes_back(values, scale):
 
 def test_gaps_levels_and_their_sources():
     train = pd.DataFrame({"n": [1.0, np.nan, 3.0], "c": ["b", None, "a"]})
-    new = pd.DataFrame({"n": [np.nan, 5.0], "c": [None, "z"]})
+    new = pd.DataFrame({"n": [pd.NA, 5.0], "c": [None, "z"]})
     roles = {"n": Role.NUMERIC, "c": Role.CATEGORICAL}
     coded = Encoder.fit(train, roles, Encoding()).transform(new)
     assert coded.numeric.tolist() == [[2, 1], [5, 0]]

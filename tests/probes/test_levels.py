@@ -1,14 +1,18 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from fakes import churn, five_folds
 
+from tabduel.models.encoding import Encoder
+from tabduel.models.networks.learner import GAUSSIAN
 from tabduel.probes.design import design, rank_columns
-from tabduel.probes.levels import Setup, Smoothing
+from tabduel.probes.levels import Rotation, Setup, Smoothing
 from tabduel.probes.view import FoldData, Part
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import TableOptions
+from tabduel.tables.schema import Role
 from tabduel.tables.table import Task
 
 
@@ -65,3 +69,14 @@ def test_labels_at_no_smoothing_and_at_endless_smoothing(task, likeliest):
     shares = np.bincount(data.train.target) / 180
     flat = np.bincount(Smoothing(setup, 1e6).apply(data, 0).train.target, minlength=3) / 180
     np.testing.assert_allclose(flat, shares == shares.max() if likeliest else shares, atol=0.08)
+
+
+def test_rotation_keeps_a_networks_scaling_of_dates_and_does_not_scale_numbers_again():
+    frame = pd.DataFrame({"x": np.linspace(0, 9, 99), "when": pd.date_range("2024", periods=99)})
+    roles = {"x": Role.NUMERIC, "when": Role.DATETIME}
+    own, rotated = (
+        Encoder.fit(frame, roles, encoding).transform(frame).numeric
+        for encoding in (GAUSSIAN, Rotation(SETUP, 0, True).encoding(GAUSSIAN))
+    )
+    np.testing.assert_allclose(rotated[:, 0], frame.x, rtol=1e-6)
+    np.testing.assert_array_equal(rotated[:, 1:], own[:, 1:])

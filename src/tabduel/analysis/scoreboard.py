@@ -1,6 +1,7 @@
 """The configurations that compete on one view of a comparison, and how to choose among them."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -24,13 +25,16 @@ class Candidate(NamedTuple):
 class Scoreboard:
     """`validation`, `test` and the like have a row per candidate and a column per fold."""
 
-    def __init__(self, store: Store, task: Task, view: str = AS_IS) -> None:
+    def __init__(
+        self, store: Store, task: Task, view: str = AS_IS, trials: float = math.inf
+    ) -> None:
+        """Only each model's first `trials` configurations compete."""
         self.store, self.task, self.view = store, task, view
         self.metric = METRICS[store.study["metric"]]
         self.folds = range(len(task.split.folds))
         self.fits = store.fits(view)
         self.families: dict[str, str] = dict(zip(self.fits.model, self.fits.family, strict=True))
-        scored = self.fits[self.fits.status.isin(SCORED)]
+        scored = self.fits[self.fits.status.isin(SCORED) & (self.fits.config < trials)]
         # A configuration that lacks a fold does not compete.
         scored = scored[
             scored.groupby(["model", "config"]).fold.transform("size") == len(self.folds)

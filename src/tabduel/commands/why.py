@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from tabduel.analysis.benchmark.protocol import GRINSZTAJN, protocol_of
+from tabduel.analysis.benchmark.runs import averaged_runs
 from tabduel.analysis.comparison import require_results
 from tabduel.analysis.metrics import METRICS
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import family_champions
-from tabduel.analysis.why.answer import superseded
+from tabduel.analysis.why.answer import has_other_basis, superseded
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
 from tabduel.commands.report import report
@@ -80,11 +81,16 @@ def why(
 
 
 def _forget_superseded(store: Store, plan: dict[str, Any]) -> None:
-    for model in superseded(Scoreboard(store, store.task(features=False)), plan):
+    """New champions are probed afresh, and get the whole budget."""
+    board = Scoreboard(store, store.task(features=False))
+    stale, champions = superseded(board, plan), family_champions(board)
+    if stale or has_other_basis(plan, champions):
+        Effort().save(store, NOTE)
+    for model in stale:
         store.drop_probe_fits(model)
         del plan["first"][model]
+        plan.get("trials", {}).pop(model, None)
         store.set_note(NOTE, plan)
-        Effort().save(store, NOTE)
 
 
 def _line_up(
@@ -137,10 +143,13 @@ def _probe_benchmark(
     current: Session, plan: dict[str, Any], named: list[Model] | None, trust: Iterable[str]
 ) -> None:
     store = current.store
-    ran = list(store.fits(AS_IS).model.unique())
+    ran = averaged_runs(store, store.fits(AS_IS)).model.unique().tolist()
     usual = PAPER_MODELS if set(PAPER_MODELS) <= set(ran) else ran
+    if plan["models"] and not has_other_basis(plan, ran):
+        usual = plan["models"]
+    plan["basis"] = ran
     tasks = [store.task(name) for name in store.task_digests()]
-    arms = benchmark_arms(store, tasks, _line_up(store, named, plan["models"] or usual, trust))
+    arms = benchmark_arms(store, tasks, _line_up(store, named, usual, trust))
     pruner = PredictionPruner(store)
     current.search(
         _level_arms(current, plan, arms, None), RESERVE + len(tasks), observer=pruner.observe
@@ -158,6 +167,8 @@ def _probe_comparison(
     if not (named or champions):
         raise InputError("This run has neither trees nor networks; name models with --models.")
     models = _line_up(store, named, champions, trust)
+    plan["basis"], trials = champions, plan.setdefault("trials", {})
+    trials |= {each.name: max(trials.get(each.name, 1), budget.trials or 1) for each in models}
     arms = [_tuned_arm(board, model, plan["first"]) for model in models]
     leveled = _level_arms(current, plan, arms, _affordable_rows(board, arms, budget))
     plan["surfaces"] = decision_surfaces(

@@ -34,6 +34,7 @@ class Encoding:
     one_hot: bool = False  # otherwise categories arrive as codes
     max_levels: int = 1000  # per column; rarer levels count as unknown
     bounded: bool = False  # a number past the training range counts as the range's end
+    prescaled: bool = False  # only the numbers derived from dates and texts are still to be scaled
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,9 @@ class Encoder:
             marks.append(gaps[:, self.arrays["gappy"]])
             sources += [sources[column] for column in self.arrays["gappy"]]
         blocks = [scaling.apply(numbers, self.arrays["knots"], self.encoding.numeric), *marks]
+        if self.encoding.prescaled:
+            given = [self.roles[name] == Role.NUMERIC for name in sources[: numbers.shape[1]]]
+            blocks[0] = np.where(given, numbers, blocks[0])
 
         coded: list[np.ndarray] = []
         for name, levels in self.levels.items():
@@ -119,12 +123,14 @@ class Encoder:
     def _numbers(self, frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
         """Every column but the categorical ones as floats, and the source of each."""
         blocks, sources = [np.empty((len(frame), 0))], []
-        numeric = [name for name, role in self.roles.items() if role == Role.NUMERIC]
-        as_given = iter(frame[numeric].to_numpy(np.float64, na_value=np.nan).T)  # quicker at once
+        floats = frame.select_dtypes(np.float64)  # quicker at once than column by column
+        ready = dict(zip(floats.columns, floats.to_numpy().T, strict=True))
         for position, (name, role) in enumerate(self.roles.items()):
             match role:
+                case Role.NUMERIC if name in ready:
+                    block = ready[name][:, None]
                 case Role.NUMERIC:
-                    block = next(as_given)[:, None]
+                    block = frame[name].to_numpy(np.float64, na_value=np.nan)[:, None]
                 case Role.DATETIME:
                     block = derived.calendar(frame[name])
                 case Role.TEXT:

@@ -89,7 +89,7 @@ class Gaussianised(Control):
     """A level that Gaussianises numbers for every model, so that no model may do it again."""
 
     def encoding(self, wanted: Encoding) -> Encoding:
-        return replace(wanted, numeric="raw")
+        return replace(wanted, prescaled=True)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,10 @@ DESPITE = {
     "tie": " Networks tie all the same, so they cope with that here.",
     "undecided": " Even so, trees have no clear lead.",
 }
+UNFINISHED = (
+    "The answer is incomplete, as fits are missing from {}. Run why again with a larger budget; "
+    "trials.csv lists any that failed."
+)
 CAUTION = "These probes show what the models are sensitive to; they do not prove a cause."
 
 
@@ -95,6 +99,9 @@ def headline(answer: Answer, outcome: str) -> str:
         found = [PROPERTIES[name] for name in answer.properties]
     else:
         return WITHOUT_SKILL[answer.skill]
+    if answer.unfinished:
+        named = f"So far, {'; '.join(found)}. " if found else ""
+        return named + UNFINISHED.format(listed(answer.unfinished))
     sentence = "; ".join(found) or "the probes find no evidence of what sets the families apart"
     sentence = f"{sentence[0].upper()}{sentence[1:]}."
     if answer.normalised is not None or len(answer.speakers) < 2:
@@ -136,8 +143,11 @@ def method(answer: Answer) -> str:
     notes += [f"Figures for {family} are {model}'s." for family, model in answer.speakers.items()]
     if rows := {task["setup"]["most_rows"] for task in answer.plan["tasks"].values()} - {None}:
         notes.append(f"To fit the budget, each fit used at most {max(rows):,} training rows.")
+    if answer.normalised is not None and len(answer.normalised):
+        fewest, tasks = answer.normalised.tasks.min(), len(answer.plan["tasks"])
+        notes += [f"Some probes rest on only {fewest} of the {tasks} tasks."] * bool(fewest < tasks)
     if answer.outdated:
-        notes.append("The run has since been extended: run why again to probe its new champions.")
+        notes.append("The run has since been extended: run why again to bring this up to date.")
     return " ".join([*notes, "± gives 95% intervals.", CAUTION])
 
 
@@ -151,6 +161,7 @@ def summary(answer: Answer | None, metric: Metric | None, outcome: str) -> dict[
             "text": headline(answer, outcome),
             "sentences": texts,
             "properties": answer.properties,
+            "unfinished": answer.unfinished,
             "dispensable_columns": answer.dispensable,
             "advice": advice(answer),
             "method": method(answer),

@@ -1,5 +1,6 @@
 """From the probes' scores to what they say: what each change costs, and which properties show."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,10 +9,17 @@ import pandas as pd
 
 from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.analysis.verdict import FAMILIES
+from tabduel.analysis.verdict import FAMILIES, family_champions
 from tabduel.analysis.why.probe_scores import Cell, Estimate, OneTable, ProbeScores
 
 PROBES = ("rotation", "smoothing", "addition", "removal", "removed_only", "rotation_after_removal")
+_REMOVALS = {"removal", "removed_only"}
+RESTS_ON = {  # a property is named only once these probes are whole
+    "axes": {"rotation", "rotation_after_removal", *_REMOVALS},
+    "irregular": {"smoothing"},
+    "uninformative": _REMOVALS,
+    "oblique": {"rotation", "rotation_after_removal", "smoothing", *_REMOVALS},
+}
 QUOTED_REMOVAL = 0.4  # the other probes are quoted at their last level
 SMALL_SHARE = 0.05  # of a model's skill; a smaller cost is not worth a claim
 
@@ -36,8 +44,9 @@ class Answer:
     plan: Mapping[str, Any]
     small: float  # a cost below this is not worth a claim
     retuned: bool = False
+    outdated: bool = False  # the search has since found other champions, or gained tasks
+    unfinished: list[str] = field(default_factory=list)  # the probes that lack some fits
     # For one table only.
-    outdated: bool = False  # the search has since found other champions
     skill: str | None = None  # "clear", "unclear" or "none", against a constant guess
     properties: list[str] = field(default_factory=list)  # axes, irregular, uninformative, oblique
     dispensable: list[str] = field(default_factory=list)  # columns that can go at no real cost
@@ -114,7 +123,19 @@ def measure(
             probes[name] = _probe(scores, name, levels, list(families), speakers)
         else:
             probes[name] = Probe(skipped=next(iter(tasks))["skipped"][name])
-    return Answer(probes, dict(families), speakers, plan, small)
+    trees = [model for model in plan["models"] if families.get(model) == "trees"]
+    due = dict.fromkeys(PROBES, plan["models"]) | {"removed_only": trees or plan["models"]}
+    unfinished = [
+        name
+        for name, probe in probes.items()
+        if not probe.skipped and any(None in probe.scores.get(each, [None]) for each in due[name])
+    ]
+    return Answer(probes, dict(families), speakers, plan, small, unfinished=unfinished)
+
+
+def has_other_basis(plan: Mapping[str, Any], models: Sequence[str]) -> bool:
+    """`models` are a comparison's champions, or all of a benchmark's models, as they are now."""
+    return set(plan.get("basis", models)) != set(models)
 
 
 def superseded(board: Scoreboard, plan: Mapping[str, Any]) -> list[str]:
@@ -131,12 +152,14 @@ def answer_for_table(board: Scoreboard, plan: Mapping[str, Any]) -> Answer:
     stored, fits = plan["tasks"][board.task.name], board.store.fits()
     known = dict(zip(fits.model, fits.family, strict=True))
     ranked = [each.model for each in board.ranked(plan["models"])] + plan["models"]
-    scores = OneTable(board, stored)
+    # One family must not be retuned further than the other.
+    trials = min(plan.get("trials", {}).get(model, math.inf) for model in plan["models"] or [""])
+    scores = OneTable(board, stored, trials)
     answer = measure(scores, plan, {model: known[model] for model in ranked if model in known}, 0)
     answer = replace(
         answer,
-        retuned=bool(fits.config[fits.view != board.view].any()),
-        outdated=bool(superseded(board, plan)),
+        retuned=trials > 1 and bool(fits.config[fits.view != board.view].any()),
+        outdated=bool(superseded(board, plan)) or has_other_basis(plan, family_champions(board)),
     )
     controls = [Cell("addition", 1, model) for model in answer.families]
     skills = [skill for cell in controls if (skill := scores.skill(cell))]
@@ -198,4 +221,8 @@ def _properties(answer: Answer, uninformative: bool, numbers_tell: bool) -> list
         "uninformative": uninformative,
         "oblique": oblique and numbers_tell,  # rotating columns of noise shows nothing
     }
-    return [name for name, shows in found.items() if shows]
+    return [
+        name
+        for name, shows in found.items()
+        if shows and not RESTS_ON[name].intersection(answer.unfinished)
+    ]

@@ -9,8 +9,9 @@ import pandas as pd
 
 from tabduel.analysis.benchmark.curves import searches
 from tabduel.analysis.benchmark.protocol import GRINSZTAJN
-from tabduel.analysis.why.answer import Answer, measure
+from tabduel.analysis.why.answer import Answer, has_other_basis, measure
 from tabduel.analysis.why.probe_scores import READ_AT, USUALLY_READ_AT, ManyTasks
+from tabduel.store.records import AS_IS
 
 SHUFFLES = 30
 SMALL = 0.002  # of accuracy or R²
@@ -21,7 +22,9 @@ def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | No
     if not runs.model[runs.view == "control"].isin(plan["models"]).any():
         return None
     scores = ManyTasks(runs, plan)
-    control = scores.runs[scores.runs.view == "control"]
+    if scores.table.empty:
+        return None
+    control = runs[(runs.view == "control") & runs.model.isin(plan["models"])]
     merit = (
         control.groupby(["model", "family", "task"]).validation.max().groupby(["model", "family"])
     )
@@ -33,9 +36,12 @@ def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | No
         for probe, each in whole.groupby("probe")
         if probe != "removed_only"
     ]
+    searched = runs[runs.view == AS_IS]
     return replace(
         answer,
         retuned=bool(whole.config.any()),
+        outdated=has_other_basis(plan, searched.model.unique().tolist())
+        or not set(searched.task) <= plan["tasks"].keys(),
         normalised=pd.concat([*tables, *_kept_and_removed(whole)]),
     )
 

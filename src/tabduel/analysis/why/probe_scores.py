@@ -54,9 +54,9 @@ def view_names(stored: Mapping[str, Any]) -> dict[tuple[str, float], str]:
 class OneTable:
     """Each level's configuration is chosen within each fold; the interval is the verdict's."""
 
-    def __init__(self, board: Scoreboard, stored: Mapping[str, Any]) -> None:
+    def __init__(self, board: Scoreboard, stored: Mapping[str, Any], trials: float) -> None:
         self.board, self.views = board, view_names(stored)
-        self._board_of = cache(lambda view: Scoreboard(board.store, board.task, view))
+        self._board_of = cache(lambda view: Scoreboard(board.store, board.task, view, trials))
 
     def _at(self, cell: Cell) -> Scoreboard | None:
         view = self.views.get(cell[:2])
@@ -102,7 +102,12 @@ class ManyTasks:
             ],
             columns=["task", "probe", "level", "view"],
         )
-        self.runs = levels.merge(runs[runs.model.isin(plan["models"])], on=["task", "view"])
+        levels["levels"] = levels.groupby(["task", "probe"])["level"].transform("size")
+        runs = runs[runs.model.isin(plan["models"]) & ~runs.truncated]
+        runs = levels.merge(runs, on=["task", "view"])
+        # A cheap level gets further in equal time, which must not pass for the probe's effect.
+        reached = runs.groupby(["task", "probe", "model", "config"])["level"].transform("size")
+        self.runs = runs[reached == runs.levels]
         read = []
         for (probe, level), each in self.runs.groupby(["probe", "level"]):
             step = READ_AT.get(probe, USUALLY_READ_AT)

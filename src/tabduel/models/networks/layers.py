@@ -25,7 +25,7 @@ class Dropout(nn.Module):
     """Dropout that draws once an epoch, since drawing at each step costs as much as a layer.
 
     A step takes a window of the draws at a random offset. So a row's masks are independent from
-    epoch to epoch, and of the rest of its batch; only other batches see shifted copies of them.
+    epoch to epoch, and of the other rows of its pass; only other passes see shifted copies of them.
     """
 
     OFFSETS = 2**14
