@@ -33,6 +33,7 @@ if __name__ == "__main__":
             )
         inside = fits.fit_seconds.sum() + fits.predict_seconds.sum()
         print(
-            f"{jobs} workers: {took:.0f} s, {len(fits)} fits of {inside:.0f} s in all,",
+            f"{jobs} workers: {took:.0f} s, {len(fits)} fits of {inside:.0f} s in all",
+            f"({(fits.family == 'baseline').sum()} of them the baseline's),",
             f"{inside / (jobs * took):.1%} of worker time",
         )

@@ -40,6 +40,26 @@ def test_a_folder_of_own_tables(tmp_path):
         tabduel.benchmark(data_dir=data, out=run.path, **options)
 
 
+def test_a_narrower_command_on_a_run_says_what_else_it_holds(tmp_path):
+    (data := tmp_path / "data" / "clf_num").mkdir(parents=True)
+    table = churn(300).drop(columns="plan").dropna()
+    for path in (data / "electricity.csv", data / "mine.csv"):
+        table.to_csv(path, index=False)
+    table.drop(columns="churn").to_csv(data.parent / "regression.csv", index=False)
+    options = {"data_dir": data.parent, "out": tmp_path / "run", "trials": 1, **QUICK}
+    run = tabduel.benchmark(suite="clf_num", models="linear", **options)
+    assert set(run.trials.task) == {"clf_num/electricity", "clf_num/mine"}
+    with pytest.raises(InputError, match="holds clf_num/electricity"):
+        tabduel.benchmark(models="linear", skip_leaky=True, **options)
+
+    assert (run.path / "figures" / "iterations.svg").exists()
+    table.to_csv(data / "third.csv", index=False)
+    tabduel.benchmark(tasks="third", models="xgboost", **options)
+    caveats = json.loads((run.path / "summary.json").read_text())["caveats"]
+    assert any("this run, clf_num/electricity and clf_num/mine" in each for each in caveats)
+    assert not (run.path / "figures" / "iterations.svg").exists()
+
+
 def test_the_shwartz_ziv_suite_chooses_and_ranks_by_least_loss(tmp_path):
     churn(300).to_csv(tmp_path / "Churn_Modelling.csv", index=False)
     churn(300, seed=1).to_csv(tmp_path / "blastchar.csv", index=False)

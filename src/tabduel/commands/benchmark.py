@@ -21,7 +21,8 @@ from tabduel.store.folder import Study, first_free
 from tabduel.store.records import Fit
 from tabduel.store.store import Store
 from tabduel.tables.suites import shwartz_ziv, shwartz_ziv_tasks
-from tabduel.tables.suites.selection import load_task, locate
+from tabduel.tables.suites.catalogue import LEAKS
+from tabduel.tables.suites.selection import load_tasks, locate
 from tabduel.tables.table import Task
 
 PRUNE_AFTER_BYTES = 2**28
@@ -83,12 +84,26 @@ def benchmark(
             loaded, absent = shwartz_ziv_tasks.load_tasks(names, folder)
         else:
             located, absent = locate(suites, names, folder, size, skip_leaky)
-            loaded = [load_task(each, size) for each in located]
+            loaded = load_tasks(located, suites, size)
         with Store.start(Path(out or first_free(Path("runs/benchmark"), study)), study) as store:
-            store.set_note("absent", absent)
+            _note_selection(store, loaded, absent, skip_leaky)
             _search(store, loaded, line_up, given)
             plugins = [model.name for model in line_up if is_plugin(model.name)]
             return BenchmarkRun(store.folder, write_benchmark(store), plugins)
+
+
+def _note_selection(
+    store: Store, tasks: Sequence[Task], absent: list[str], skip_leaky: bool
+) -> None:
+    """A report covers all of a run's tasks, whichever command added them."""
+    earlier = sorted(store.task_digests().keys() - {task.name for task in tasks})
+    if skip_leaky and (leaky := [name for name in earlier if name.partition("/")[2] in LEAKS]):
+        raise InputError(
+            f"{store.folder} holds {leaky[0]}, which --skip-leaky would leave out; "
+            "choose a new --out."
+        )
+    store.set_note("absent", absent)
+    store.set_note("earlier", earlier)
 
 
 def _search(store: Store, tasks: Sequence[Task], models: Sequence[Model], given: Means) -> None:

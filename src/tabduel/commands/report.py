@@ -1,11 +1,12 @@
 """`report`: rebuild every output of a run from its stored fits."""
 
+from itertools import product
 from pathlib import Path
 
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.comparison import Comparison
 from tabduel.commands.run import BenchmarkRun, CompareRun, Run
-from tabduel.reporting.benchmark_charts import figures
+from tabduel.reporting.benchmark_charts import OPTIONAL_FIGURES, figures
 from tabduel.reporting.benchmark_outputs import benchmark_page, benchmark_summary
 from tabduel.reporting.compare_page import compare_page
 from tabduel.reporting.exports import comparison_summary, write_csv, write_figures, write_summary
@@ -39,10 +40,14 @@ def write_benchmark(store: Store) -> Benchmark:
     folder, fits = store.folder, store.fits()
     write_csv(folder / "trials.csv", fits)
     result = Benchmark.of(store, fits)
-    if not result.curves.empty:
+    if result.curves.empty:
+        (folder / "curves.csv").unlink(missing_ok=True)
+    else:
         write_csv(folder / "curves.csv", result.curves)
     write_csv(folder / "importance.csv", result.importance)
     write_summary(folder, benchmark_summary(result))
     drawn = write_figures(folder / "figures", figures(result))
+    for name, suffix in product(OPTIONAL_FIGURES - drawn.keys(), ("svg", "png", "pdf")):
+        (folder / "figures" / f"{name}.{suffix}").unlink(missing_ok=True)
     write_whole(folder / "report.html", benchmark_page(result, drawn).encode())
     return result

@@ -135,6 +135,10 @@ def _rank_figure(result: Benchmark, across: Across) -> Any:
     )
 
 
+# An extension can leave a run without one of these.
+OPTIONAL_FIGURES = {"iterations", "time", "expectation", "importance", "subsets", "ranks", "probes"}
+
+
 def figures(result: Benchmark) -> dict[str, Any]:
     """By file name."""
     drawn = {}

@@ -9,15 +9,18 @@ from markupsafe import Markup
 from rich.console import Console
 
 from tabduel.analysis.benchmark.across import Across
+from tabduel.analysis.benchmark.protocol import GRINSZTAJN
 from tabduel.analysis.benchmark.result import Benchmark
+from tabduel.analysis.benchmark.verdict import FEWEST_DATASETS
 from tabduel.analysis.verdict import FAMILIES, Verdict
 from tabduel.reporting import why_sentences
 from tabduel.reporting.benchmark_charts import SUITES
 from tabduel.reporting.format import counted, duration, listed, number
 from tabduel.reporting.page import render, setbacks
-from tabduel.reporting.sentences import contest, interruption
+from tabduel.reporting.sentences import contest, interruption, unevenness
 from tabduel.reporting.terminal import FAMILY_STYLES, plain, print_answer, score_table
 
+SMALL_POOL = 10  # runs on a task
 HEADLINES = {
     "trees": "Trees lead on these tasks",
     "networks": "Neural networks lead on these tasks",
@@ -61,6 +64,7 @@ def caveats(result: Benchmark) -> list[str]:
             if len(result.ensembles.scores)
             else ()
         ),
+        "These results include, from earlier commands on this run,": result.earlier,
         "No copy was at hand of": result.absent,
     }
     for suite, models in result.left_out.items():
@@ -68,7 +72,12 @@ def caveats(result: Benchmark) -> list[str]:
     notes = [f"{opening} {listed(names)}." for opening, names in lists.items() if names]
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
-    return interruption(result.budget) + notes
+    if result.protocol is GRINSZTAJN and result.runs.groupby("task").size().median() < SMALL_POOL:
+        notes.append("With so few runs a task, normalised scores show order, and not size.")
+    if result.verdict.outcome == "undecided" and result.runs.dataset.nunique() < FEWEST_DATASETS:
+        notes.append(f"A lead can be shown only on {FEWEST_DATASETS} or more datasets.")
+    uneven = unevenness(result.budget, result.verdict, result.fits)
+    return interruption(result.budget) + uneven + notes
 
 
 def _across_summary(across: Across) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The verdict and the recommendation in plain words, shared by the page and the terminal."""
 
+import pandas as pd
+
 from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict
@@ -80,12 +82,12 @@ def interruption(effort: Effort) -> list[str]:
     return [note] if effort.interrupted else []
 
 
-def _unevenness(result: Comparison) -> list[str]:
+def unevenness(budget: Effort, verdict: Verdict, fits: pd.DataFrame) -> list[str]:
     """As when a run was extended for some of its models alone."""
-    budget, sides = result.budget, result.verdict.sides
+    sides = verdict.sides
     if budget.interrupted or len(sides) < len(FAMILIES):
         return []
-    tried = result.fits.groupby("family").config.nunique()
+    tried = fits.groupby("family").config.nunique()
     fewer, more = sorted(sides, key=tried.__getitem__)
     if not budget.seconds and tried[fewer] < tried[more]:
         gap = f"{counted(tried[fewer], 'trial')} per model, and {more} up to {tried[more]}"
@@ -98,7 +100,7 @@ def _unevenness(result: Comparison) -> list[str]:
 
 def caveats(result: Comparison) -> list[str]:
     """Ways in which the budget, or a fault, limits the verdict."""
-    notes = interruption(result.budget) + _unevenness(result)
+    notes = interruption(result.budget) + unevenness(result.budget, result.verdict, result.fits)
     notes += [
         f"The best of the {family} was stopped early by the time budget, so its score may "
         "understate the family. A larger --time lets it finish."

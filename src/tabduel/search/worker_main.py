@@ -63,6 +63,7 @@ def serve(connection: Connection, parent: int, slot: int) -> None:
             from tabduel.search.fitting import run_fit
 
             job, task = pickle.loads(message)
+            del message  # as large as the table
             task = tasks[job.key.task] = task or tasks[job.key.task]
             connection.send(run_fit(task, job, exit_after, slot))
             release_memory()

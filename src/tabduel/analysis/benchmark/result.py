@@ -13,9 +13,9 @@ from tabduel.analysis.benchmark.ensembles import Ensembles
 from tabduel.analysis.benchmark.importance import hyperparameter_importance
 from tabduel.analysis.benchmark.protocol import Protocol, protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs, with_normalised
+from tabduel.analysis.benchmark.verdict import verdict_over_tasks
 from tabduel.analysis.comparison import no_results
-from tabduel.analysis.gap import DEFAULT_MARGIN, Gap, t_quantile
-from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_outcome
+from tabduel.analysis.verdict import Verdict
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.many_tasks import answer_for_tasks
 from tabduel.analysis.why.probe_scores import NOTE
@@ -45,6 +45,7 @@ class Benchmark:
     protocol: Protocol
     tasks: list[Task]  # without their features
     absent: list[str]  # the catalogue's tasks that the data folder lacked
+    earlier: list[str]  # the tasks that the latest command did not name
     runs: pd.DataFrame
     best_runs: pd.DataFrame  # per task and model, the best on validation
     verdict: Verdict
@@ -80,10 +81,13 @@ class Benchmark:
             protocol=protocol,
             tasks=tasks,
             absent=[name for name in store.note("absent", []) if name not in store.task_digests()],
+            earlier=store.note("earlier", []),
             runs=runs,
             best_runs=best,
-            verdict=_verdict(runs),
-            suite_verdicts={suite: _verdict(each) for suite, each in runs.groupby("suite")},
+            verdict=verdict_over_tasks(runs),
+            suite_verdicts={
+                suite: verdict_over_tasks(each) for suite, each in runs.groupby("suite")
+            },
             leaderboard=_leaderboard(runs, best),
             curves=_suite_curves(runs, curves.by_iteration),
             time_curves=_suite_curves(runs, curves.by_time),
@@ -139,34 +143,3 @@ def _leaderboard(runs: pd.DataFrame, best: pd.DataFrame) -> list[Entry]:
         for model, each in runs.groupby("model")
     ]
     return sorted(entries, key=lambda entry: np.inf if entry.tuned is None else -entry.tuned)
-
-
-def _verdict(runs: pd.DataFrame) -> Verdict:
-    """Between each task's family champions, over the tasks that have both."""
-    runs = runs[runs.family.isin(FAMILIES)]
-    runs = runs[runs.groupby("task").family.transform("nunique") == len(FAMILIES)]
-    if runs.empty:
-        return Verdict("undecided")
-    champions = runs.loc[runs.groupby(["task", "family"]).validation_loss.idxmin()]
-    sides = {}
-    for family in FAMILIES:
-        own, best = runs[runs.family == family], champions[champions.family == family]
-        sides[family] = Side(
-            models=list(own.model.unique()),
-            trials=len(own),
-            seconds=float((own.seconds * own.folds).sum()),
-            champions=best.model.value_counts().to_dict(),
-            score=float(best.score.mean()),
-            truncated=bool(best.truncated.any()),
-        )
-    scores = champions.pivot(index=["dataset", "task"], columns="family", values="score")
-    leads = scores.trees - scores.networks
-    by_dataset = leads.groupby("dataset").mean()
-    lead, datasets = float(leads.mean()), len(by_dataset)
-    if datasets < 2:
-        return Verdict("undecided", lead, sides=sides)
-    # The bootstrap is too narrow on few datasets, so the t interval stands beside it.
-    resampled = curves.bootstrap_interval(leads.to_numpy(), leads.index.get_level_values("dataset"))
-    student = t_quantile(datasets) * float(by_dataset.std()) / datasets**0.5
-    gap = Gap(lead, float(np.abs(resampled - lead).max()), student, DEFAULT_MARGIN)
-    return Verdict(family_outcome(gap), lead, gap.interval, gap.margin, "datasets", sides)

@@ -95,6 +95,14 @@ def locate(
     return present, [each.name for each in chosen if each not in present and uses_catalogue]
 
 
+def load_tasks(located: Sequence[Located], suites: Sequence[str], size: str) -> list[Task]:
+    """A table outside the suites' folders shows its suite only once it is read."""
+    tasks = (load_task(each, size) for each in located)
+    if wanted := [task for task in tasks if not suites or task.name.partition("/")[0] in suites]:
+        return wanted
+    raise InputError("No table belongs to that --suite; check it and --data-dir.")
+
+
 def load_task(located: Located, size: str) -> Task:
     """A task is named `suite/dataset`. The target is a table's last column."""
     try:

@@ -72,7 +72,9 @@ def _task(dataset: Dataset, path: Path | None) -> Task:
         problem="classification" if dataset.classes else "regression",
         drop=[columns[each] for each in dataset.drop if each in columns],
     )
-    table = load_table(path or frame, (named or frame.columns[-1:])[0], options).table
+    source, target = path or frame, (named or frame.columns[-1:])[0]
+    del frame  # a file is read again, and may be too large to hold twice
+    table = load_table(source, target, options).table
     if len(table.schema.classes) != dataset.classes:
         raise InputError(
             f"{table.schema.target!r} has {len(table.schema.classes):,} classes, not "
