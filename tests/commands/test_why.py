@@ -69,9 +69,9 @@ def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):
     assert run.answer.probes["rotation_after_removal"].skipped
     assert (run.path / "figures" / "probes.pdf").is_file()
     assert not run.answer.outdated
-    run = tabduel.benchmark(data_dir=data, out=run.path, **options | {"models": "lightgbm"})
+    run = tabduel.benchmark(data_dir=data, out=run.path, models="hist-gradient-boosting", **QUICK)
     assert run.answer.outdated
-    assert "lightgbm" in run.why(**QUICK).answer.families
+    assert "hist-gradient-boosting" in run.why(**QUICK).answer.families
 
 
 def test_one_family_few_folds_and_an_extension(tmp_path):
