@@ -17,7 +17,7 @@ from sklearn.metrics import log_loss
 import tabduel
 from tabduel import InputError, TabduelError
 from tabduel.cli.app import run as command
-from tabduel.reporting.sentences import caveats
+from tabduel.reporting.caveats import caveats
 from tabduel.store.store import Store
 
 AWKWARD = {"age": "<b>x</b>", "spend": "a:b,[red]", "plan": "=1+1 Größe"}

@@ -17,7 +17,8 @@ from tabduel.analysis.recipe import Recipe, is_forward, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
 from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
-from tabduel.analysis.why.answer import Answer, answer_for_table
+from tabduel.analysis.why.answer import Answer
+from tabduel.analysis.why.one_table import answer_for_table
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.errors import TabduelError
 from tabduel.store.effort import Effort

@@ -13,7 +13,8 @@ from tabduel.analysis.comparison import require_results
 from tabduel.analysis.metrics import METRICS
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import family_champions
-from tabduel.analysis.why.answer import has_other_basis, superseded
+from tabduel.analysis.why.answer import has_other_basis
+from tabduel.analysis.why.one_table import superseded
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
 from tabduel.commands.report import report

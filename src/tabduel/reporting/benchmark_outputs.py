@@ -15,9 +15,10 @@ from tabduel.analysis.benchmark.verdict import FEWEST_DATASETS
 from tabduel.analysis.verdict import FAMILIES, Verdict
 from tabduel.reporting import why_sentences
 from tabduel.reporting.benchmark_charts import SUITES
+from tabduel.reporting.caveats import interruption, unevenness
 from tabduel.reporting.format import counted, duration, listed, number
 from tabduel.reporting.page import render, setbacks
-from tabduel.reporting.sentences import contest, interruption, unevenness
+from tabduel.reporting.sentences import contest
 from tabduel.reporting.terminal import FAMILY_STYLES, plain, print_answer, score_table
 
 SMALL_POOL = 10  # runs on a task

@@ -9,6 +9,7 @@ import numpy as np
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.metrics import metrics_for
 from tabduel.reporting import compare_charts, explain_outputs, sentences
+from tabduel.reporting.caveats import caveats
 from tabduel.reporting.page import render, setbacks
 
 
@@ -25,6 +26,7 @@ def compare_page(result: Comparison, folder: Path) -> str:
         table=table,
         split=result.task.split,
         say=sentences,
+        caveats=caveats(result),
         charts=compare_charts,
         explain=explain_outputs,
         families={entry.model: entry.family for entry in result.leaderboard},

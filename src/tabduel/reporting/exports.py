@@ -15,6 +15,7 @@ from pyarrow import csv as arrow_csv
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import Weights
 from tabduel.reporting import sentences, why_sentences
+from tabduel.reporting.caveats import caveats
 from tabduel.reporting.drawing import inline_svg
 from tabduel.store.folder import write_whole
 from tabduel.tables.writing import without_formulas
@@ -30,7 +31,7 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
         "metric": result.metric.name,
         "verdict": asdict(result.verdict)
         | {"text": f"{sentences.headline(result)}. {sentences.evidence(result)}"},
-        "caveats": sentences.caveats(result),
+        "caveats": caveats(result),
         "findings": [asdict(finding) for finding in table.findings],
         "recommendation": asdict(result.recommendation)
         | {"text": sentences.recommendation(result)},

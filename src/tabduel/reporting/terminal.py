@@ -14,6 +14,7 @@ from tabduel.analysis.metrics import Metric
 from tabduel.analysis.why.answer import Answer
 from tabduel.reporting import sentences
 from tabduel.reporting import why_sentences as why
+from tabduel.reporting.caveats import caveats
 from tabduel.reporting.explain_outputs import SHOWN, trust_in_masks
 from tabduel.reporting.format import duration, number, printable
 
@@ -82,7 +83,7 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
     console.print(plain(sentences.headline(result), f"bold {style}"))
     console.print(plain(sentences.evidence(result)))
     console.print(plain(sentences.contest(result.budget, result.verdict), "dim"))
-    for caveat in sentences.caveats(result):
+    for caveat in caveats(result):
         console.print(plain(caveat, "yellow"))
     console.print()
     for title, sentence in sentences.recommendation(result).items():
