@@ -1,6 +1,5 @@
 """The verdict and the recommendation in plain words, shared by the page and the terminal."""
 
-
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
