@@ -145,7 +145,8 @@ def method(answer: Answer) -> str:
         notes.append(f"To fit the budget, each fit used at most {max(rows):,} training rows.")
     if answer.normalised is not None and len(answer.normalised):
         fewest, tasks = answer.normalised.tasks.min(), len(answer.plan["tasks"])
-        notes += [f"Some probes rest on only {fewest} of the {tasks} tasks."] * bool(fewest < tasks)
+        if fewest < tasks:
+            notes.append(f"Some probes rest on only {fewest} of the {tasks} tasks.")
     if answer.outdated:
         notes.append("The run has since been extended: run why again to bring this up to date.")
     return " ".join([*notes, "± gives 95% intervals.", CAUTION])
