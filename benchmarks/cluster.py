@@ -16,17 +16,17 @@ import distributed
 import numpy as np
 import pandas as pd
 
-from tabduel.analysis.metrics import METRICS
+from tabduel.metrics import METRICS
 from tabduel.models.registry import get_model
-from tabduel.search.arm import Arm
-from tabduel.search.budget import Budget
-from tabduel.search.cluster import Cluster
-from tabduel.search.history import History
-from tabduel.search.plans import TrialPlan
-from tabduel.search.runner import run_plan
+from tabduel.papers.grinsztajn.splits import paper_task
 from tabduel.store.store import Store
+from tabduel.study.arm import Arm
+from tabduel.study.budget import Budget
+from tabduel.study.cluster import Cluster
+from tabduel.study.history import History
+from tabduel.study.plans import TrialPlan
+from tabduel.study.runner import run_plan
 from tabduel.tables.schema import Column, Role, Schema
-from tabduel.tables.suites.paper_split import paper_task
 from tabduel.tables.table import Table
 
 PROCESSES, THREADS, ROWS = 2, 100, 40_000

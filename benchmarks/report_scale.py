@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 
 from tabduel.models.registry import get_models
-from tabduel.search.sampling import random_params
+from tabduel.papers.grinsztajn.catalogue import catalogue
+from tabduel.papers.grinsztajn.splits import paper_task
 from tabduel.store.effort import Effort
 from tabduel.store.folder import connect
 from tabduel.store.records import AS_IS
 from tabduel.store.snapshot import pack_arrays
 from tabduel.store.store import Store
+from tabduel.study.sampling import random_params
 from tabduel.tables.schema import Column, Role, Schema
-from tabduel.tables.suites.catalogue import catalogue
-from tabduel.tables.suites.paper_split import paper_task
 from tabduel.tables.table import Table
 
 CONFIGURATIONS = 400

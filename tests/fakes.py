@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from tabduel.analysis.metrics import METRICS
+from tabduel.metrics import METRICS
 from tabduel.models.registry import get_model
-from tabduel.search.arm import Arm
 from tabduel.store.effort import Effort
 from tabduel.store.records import AS_IS, Fit, Key, Predictions, Status
 from tabduel.store.store import Store
+from tabduel.study.arm import Arm
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Fold, Split, Table, Task
 

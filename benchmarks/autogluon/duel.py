@@ -21,8 +21,8 @@ from scipy.stats import gmean
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import GroupShuffleSplit
 
+from tabduel.tables.io.reading import read_table
 from tabduel.tables.options import ReadOptions
-from tabduel.tables.reading import read_table
 
 SECONDS, CORES = 120, 2
 PRESETS = ("medium_quality", "best_quality")

@@ -1,6 +1,6 @@
 """Learn the portfolio from a run of `measure.py`, and judge it on datasets left out of learning.
 
-python benchmarks/portfolio/learn.py RUN src/tabduel/search/portfolio.json
+python benchmarks/portfolio/learn.py RUN src/tabduel/study/portfolio.json
 """
 
 import json
@@ -16,9 +16,9 @@ from trials import EVERY, FAMILY, complete_tables
 
 from tabduel.analysis.verdict import FAMILIES
 from tabduel.models.registry import GROUPS
-from tabduel.search.portfolio import SIZES, size_name
-from tabduel.search.sample_size import TRAINING_SHARE
 from tabduel.store.store import Store
+from tabduel.study.portfolio import SIZES, size_name
+from tabduel.study.sample_size import TRAINING_SHARE
 
 SOFTENING = 0.05  # regret counts in full up to about this, and then only by its logarithm
 # The regret that a default must save to be worth twice the time. A huge table is sampled to fit

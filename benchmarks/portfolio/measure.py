@@ -14,15 +14,15 @@ import numpy as np
 import pandas as pd
 from candidates import CANDIDATES
 
-from tabduel.analysis.metrics import choose_metric
-from tabduel.commands.searching import means
+from tabduel.metrics import choose_metric
 from tabduel.models.registry import get_model
-from tabduel.search.arm import Arm
-from tabduel.search.history import History
-from tabduel.search.plans import ListPlan
-from tabduel.search.portfolio import Portfolio
 from tabduel.store.effort import SEARCH
 from tabduel.store.store import Store
+from tabduel.study.arm import Arm
+from tabduel.study.history import History
+from tabduel.study.plans import ListPlan
+from tabduel.study.portfolio import Portfolio
+from tabduel.study.searching import means
 from tabduel.tables.options import TableOptions
 from tabduel.tables.prepare import prepare_task
 from tabduel.tables.table import Fold

@@ -7,8 +7,8 @@ import numpy as np
 from candidates import CANDIDATES
 
 from tabduel.analysis.ensemble import greedy_weights
-from tabduel.analysis.metrics import FLOOR, true_class_probability
 from tabduel.analysis.scoreboard import Candidate
+from tabduel.metrics import FLOOR, true_class_probability
 from tabduel.models.registry import get_model
 from tabduel.store.records import AS_IS, SCORED, Key
 

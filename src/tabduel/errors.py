@@ -1,11 +1,38 @@
 """The errors that reach users as one sentence rather than a traceback."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# Quoted text is the user's own, and stays as it is. An option may come with its value.
+_QUOTED_OR_OPTION = re.compile(
+    r"""(?<!\w)('.*?'|".*?")(?!\w)"""
+    r"|(?<![^\s(])--(?P<name>[a-z][a-z-]*[a-z])"
+    r"(?: (?:(?P<number>-?\d+(?:\.\d+)?)(?![\w:])"
+    r"|(?P<word>dmy|mdy|ymd|classification|regression|cpu|cuda|[\w.]+:\w+)\b))?"
+)
+
+
+def _as_keyword(found: re.Match[str]) -> str:
+    if not found["name"]:
+        return found[0]
+    keyword = found["name"].removeprefix("no-").replace("-", "_")
+    value = found["number"] or (found["word"] and repr(found["word"]))
+    return f"`{keyword}={value}`" if value else f"`{keyword}`"
 
 
 class TabduelError(Exception):
-    """The work could not be done. The command line exits with status 1."""
+    """The work could not be done. The command line exits with status 1.
+
+    `message` names options as the command line does, and `str(error)` as Python keywords.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+    def __str__(self) -> str:
+        return _QUOTED_OR_OPTION.sub(_as_keyword, self.message)
 
 
 class InputError(TabduelError, ValueError):

@@ -3,7 +3,7 @@ import pytest
 from fakes import task_for
 
 from tabduel.analysis.blends import blends, line_ups, subset_curves
-from tabduel.analysis.metrics import METRICS
+from tabduel.metrics import METRICS
 from tabduel.store.records import Predictions
 
 

@@ -9,7 +9,7 @@ from fakes import five_folds
 from scipy import special, stats
 
 from tabduel.analysis.gap import Gap, paired_gap
-from tabduel.analysis.metrics import METRICS
+from tabduel.metrics import METRICS
 
 RUNS = 400
 

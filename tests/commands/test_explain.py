@@ -12,7 +12,7 @@ from fakes import churn, five_folds, task_for
 import tabduel
 from tabduel import InputError
 from tabduel.commands.explain import _held_out
-from tabduel.search.fitting import unlabelled_rows
+from tabduel.study.fitting import unlabelled_rows
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import TableOptions
 from tabduel.tables.table import Task

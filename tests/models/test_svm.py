@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tabduel.analysis.metrics import METRICS
+from tabduel.metrics import METRICS
 from tabduel.models.base import Deadline, Rows
 from tabduel.models.encoding import Inputs
 from tabduel.models.svm import MODEL

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabduel import InputError
-from tabduel.tables.cells import canonical, to_levels
-from tabduel.tables.dates import to_dates
-from tabduel.tables.numbers import decimal_mark, to_numbers
+from tabduel.tables.parsing.cells import canonical, to_levels
+from tabduel.tables.parsing.dates import to_dates
+from tabduel.tables.parsing.numbers import decimal_mark, to_numbers
 
 
 @pytest.mark.parametrize(

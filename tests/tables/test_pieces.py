@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from tabduel import InputError
-from tabduel.tables import delimited, pieces
+from tabduel.tables.io import delimited, pieces
+from tabduel.tables.io.writing import write_pieces
 from tabduel.tables.new_rows import read_new_pieces, read_new_rows
 from tabduel.tables.options import ReadOptions
 from tabduel.tables.schema import Column, Role, Schema
-from tabduel.tables.writing import write_pieces
 
 ROLES = {"x": Role.NUMERIC, "note": Role.TEXT, "day": Role.DATETIME}
 SCHEMA = Schema(tuple(Column(*each) for each in ROLES.items()), "y", date_order="mdy")

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from tabduel import InputError
 from tabduel.tables import limits
+from tabduel.tables.io.reading import read_table
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import ReadOptions, TableOptions
-from tabduel.tables.reading import read_table
 
 CLEAN = """price,city,seen,sold
 1234.5,Köln,2024-01-31,no

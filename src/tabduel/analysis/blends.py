@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from tabduel.analysis.metrics import Metric, metrics_for
+from tabduel.metrics import Metric, metrics_for
 from tabduel.store.records import Predictions
 from tabduel.tables.table import Task
 

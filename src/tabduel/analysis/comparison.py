@@ -12,7 +12,6 @@ from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
 from tabduel.analysis.gap import DEFAULT_MARGIN, Gap
 from tabduel.analysis.importance import Importance
 from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
-from tabduel.analysis.metrics import Metric
 from tabduel.analysis.recipe import Recipe, is_forward, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
@@ -21,6 +20,7 @@ from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.one_table import answer_for_table
 from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.errors import TabduelError
+from tabduel.metrics import Metric
 from tabduel.store.effort import Effort
 from tabduel.store.store import Store
 from tabduel.tables.table import Task

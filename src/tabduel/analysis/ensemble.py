@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabduel.analysis.metrics import FLOOR, Metric, true_class_probability
 from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.metrics import FLOOR, Metric, true_class_probability
 
 ROUNDS = 20
 PER_MODEL = 5  # of a model's configurations, the best few are candidates

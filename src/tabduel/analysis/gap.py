@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tabduel.analysis.metrics import Metric
+from tabduel.metrics import Metric
 from tabduel.tables.table import Split
 
 DEFAULT_MARGIN = 0.01

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.gap import t_quantile
-from tabduel.analysis.metrics import Metric
+from tabduel.metrics import Metric
 
 NOTE = "explain"
 

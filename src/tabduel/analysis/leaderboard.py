@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabduel.analysis.ensemble import ensemble_within_folds
-from tabduel.analysis.metrics import metrics_for
 from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.metrics import metrics_for
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tabduel.analysis.metrics import METRICS
+from tabduel.metrics import METRICS
 from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Key, Predictions, Status
 from tabduel.store.store import Store
 from tabduel.tables.table import Task

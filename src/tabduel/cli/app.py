@@ -51,7 +51,7 @@ def run(arguments: Sequence[str]) -> int:
             return int(stop.code or 0)
         message, status = "Interrupted. Finished fits are kept, and the same command resumes.", 1
     except TabduelError as error:
-        message, status = str(error), 2 if isinstance(error, InputError) else 1
+        message, status = error.message, 2 if isinstance(error, InputError) else 1
     except (OSError, sqlite3.Error) as error:
         remedy = "check the disk's free space and your permissions. Finished fits are kept."
         message, status = f"Cannot read or write a file ({error}); {remedy}", 1

@@ -28,7 +28,7 @@ def curate(
     from rich.console import Console
 
     from tabduel.reporting.terminal import plain, score_table
-    from tabduel.tables.writing import check_destination, write_table
+    from tabduel.tables.io.writing import check_destination, write_table
 
     check_destination(out, data)
     result = tabduel.curate(

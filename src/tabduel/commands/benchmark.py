@@ -9,20 +9,21 @@ from tabduel.analysis.benchmark.protocol import protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs
 from tabduel.commands.report import write_benchmark
 from tabduel.commands.run import BenchmarkRun
-from tabduel.commands.searching import Means, check_options, check_plugins, means
 from tabduel.errors import InputError
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models, is_plugin
 from tabduel.models.space import Space
-from tabduel.search.arm import Arm
-from tabduel.search.budget import DEFAULT_FIT_LIMIT
+from tabduel.papers.grinsztajn.catalogue import LEAKS
+from tabduel.papers.grinsztajn.tasks import load_tasks, locate
+from tabduel.papers.shwartz_ziv import datasets as shwartz_ziv
+from tabduel.papers.shwartz_ziv import tasks as shwartz_ziv_tasks
 from tabduel.store.effort import SEARCH
 from tabduel.store.folder import Study, first_free
 from tabduel.store.records import Fit
 from tabduel.store.store import Store
-from tabduel.tables.suites import shwartz_ziv, shwartz_ziv_tasks
-from tabduel.tables.suites.catalogue import LEAKS
-from tabduel.tables.suites.selection import load_tasks, locate
+from tabduel.study.arm import Arm
+from tabduel.study.budget import DEFAULT_FIT_LIMIT
+from tabduel.study.searching import Means, check_options, check_plugins, means
 from tabduel.tables.table import Task
 
 PRUNE_AFTER_BYTES = 2**28

@@ -10,26 +10,26 @@ import numpy as np
 
 from tabduel.analysis.comparison import PRETRAINING_PAIR
 from tabduel.analysis.gap import DEFAULT_MARGIN
-from tabduel.analysis.metrics import Metric, choose_metric
 from tabduel.analysis.recipe import REFITTING_NOTE, Refitting, is_forward
-from tabduel.commands.keeping import ModelKeeper
-from tabduel.commands.refitting import early_refits
 from tabduel.commands.report import write_comparison
 from tabduel.commands.run import CompareRun
-from tabduel.commands.searching import Means, check_options, check_plugins, means
 from tabduel.errors import InputError
+from tabduel.metrics import Metric, choose_metric
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models, is_plugin
 from tabduel.reporting.progress import Leaders
-from tabduel.search.arm import Arm
-from tabduel.search.budget import DEFAULT_FIT_LIMIT
-from tabduel.search.portfolio import Portfolio, size_name
-from tabduel.search.sample_size import affordable_rows
 from tabduel.store import snapshot
 from tabduel.store.effort import SEARCH
 from tabduel.store.folder import first_free
 from tabduel.store.records import AS_IS, PORTFOLIO
 from tabduel.store.store import Store
+from tabduel.study.arm import Arm
+from tabduel.study.budget import DEFAULT_FIT_LIMIT
+from tabduel.study.keeping import ModelKeeper
+from tabduel.study.portfolio import Portfolio, size_name
+from tabduel.study.refitting import early_refits
+from tabduel.study.sample_size import affordable_rows
+from tabduel.study.searching import Means, check_options, check_plugins, means
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import Source, TableOptions
 from tabduel.tables.prepare import prepare_task

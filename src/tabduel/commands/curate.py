@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tabduel.commands.too_easy import reject_if_too_easy
 from tabduel.errors import InputError, unknown_name
+from tabduel.papers.grinsztajn.curation import Curation, apply_rules
+from tabduel.papers.grinsztajn.too_easy import reject_if_too_easy
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import Source, TableOptions
-from tabduel.tables.suites.curation import Curation, apply_rules
 
 SETTINGS = ("numerical", "categorical")
 

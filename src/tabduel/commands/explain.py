@@ -14,11 +14,11 @@ from tabduel.analysis.scoreboard import Candidate, Scoreboard
 from tabduel.analysis.verdict import family_champions
 from tabduel.commands.report import write_comparison
 from tabduel.commands.run import CompareRun
-from tabduel.commands.shipped import ShippedModel, load_predictor, predict_in_chunks, require_trust
 from tabduel.errors import InputError
 from tabduel.reporting.exports import write_csv
 from tabduel.store.folder import locked
 from tabduel.store.store import Store
+from tabduel.study.shipped import ShippedModel, load_predictor, predict_in_chunks, require_trust
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import ReadOptions, Source
 

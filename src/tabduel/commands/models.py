@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from tabduel.commands.searching import check_options
 from tabduel.models.base import Model
 from tabduel.models.registry import GROUPS, get_models
-from tabduel.search.portfolio import SIZES, Portfolio
+from tabduel.study.portfolio import SIZES, Portfolio
+from tabduel.study.searching import check_options
 
 
 def _row(model: Model, space_name: str) -> dict[str, Any]:

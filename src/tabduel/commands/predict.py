@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabduel.commands.shipped import ShippedModel
 from tabduel.errors import InputError
 from tabduel.reporting.format import printable
 from tabduel.store.store import Store
+from tabduel.study.shipped import ShippedModel
 from tabduel.tables import names
+from tabduel.tables.io.writing import check_destination, write_pieces, write_table
 from tabduel.tables.new_rows import Novelties, read_new_pieces
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.schema import Schema
 from tabduel.tables.table import Finding, Task
-from tabduel.tables.writing import check_destination, write_pieces, write_table
 
 
 def predict(

@@ -10,7 +10,6 @@ from typing import Any
 from tabduel.analysis.benchmark.protocol import GRINSZTAJN, protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs
 from tabduel.analysis.comparison import require_results
-from tabduel.analysis.metrics import METRICS
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import family_champions
 from tabduel.analysis.why.answer import has_other_basis
@@ -19,23 +18,24 @@ from tabduel.analysis.why.probe_scores import NOTE
 from tabduel.commands.benchmark import PredictionPruner, benchmark_arms
 from tabduel.commands.report import report
 from tabduel.commands.run import Run
-from tabduel.commands.searching import Session, check_plugins, means
-from tabduel.commands.shipped import require_trust
-from tabduel.commands.surfaces import decision_surfaces
 from tabduel.errors import InputError
+from tabduel.metrics import METRICS
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models
 from tabduel.probes.design import design, rank_columns
 from tabduel.probes.levels import Setup
 from tabduel.probes.view import View
-from tabduel.search.arm import Arm
-from tabduel.search.budget import DEFAULT_FIT_LIMIT, Budget
-from tabduel.search.history import History
-from tabduel.search.plans import TrialPlan
 from tabduel.store.effort import Effort
 from tabduel.store.folder import locked
 from tabduel.store.records import AS_IS
 from tabduel.store.store import Store
+from tabduel.study.arm import Arm
+from tabduel.study.budget import DEFAULT_FIT_LIMIT, Budget
+from tabduel.study.history import History
+from tabduel.study.plans import TrialPlan
+from tabduel.study.searching import Session, check_plugins, means
+from tabduel.study.shipped import require_trust
+from tabduel.study.surfaces import decision_surfaces
 
 PAPER_MODELS = ("gradient-boosting", "random-forest", "ft-transformer", "resnet")
 RESERVE = 8.0  # seconds for the report

@@ -10,9 +10,10 @@ import pandas as pd
 from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.blends import ORDERS
+from tabduel.papers.grinsztajn import catalogue
+from tabduel.papers.shwartz_ziv import datasets as shwartz_ziv
 from tabduel.reporting.drawing import FAMILY_COLOURS, INK, log_ticks, model_colours
 from tabduel.reporting.why_charts import paper_figure
-from tabduel.tables.suites import catalogue, shwartz_ziv
 
 SUITES = catalogue.SUITES | {shwartz_ziv.SUITE: "The datasets of Shwartz-Ziv and Armon"}
 MEASURES = {"clf": "accuracy", "reg": "R²"}  # by how a suite's name starts

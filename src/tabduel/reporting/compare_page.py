@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tabduel.analysis.comparison import Comparison
-from tabduel.analysis.metrics import metrics_for
+from tabduel.metrics import metrics_for
 from tabduel.reporting import compare_charts, explain_outputs, sentences
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.page import render, setbacks

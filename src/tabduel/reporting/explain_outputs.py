@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from tabduel.analysis.importance import Importance
-from tabduel.analysis.metrics import Metric
+from tabduel.metrics import Metric
 from tabduel.reporting.drawing import FAMILY_COLOURS, INK
 
 SHOWN = 15  # columns

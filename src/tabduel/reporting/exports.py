@@ -18,7 +18,7 @@ from tabduel.reporting import sentences, why_sentences
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.drawing import inline_svg
 from tabduel.store.folder import write_whole
-from tabduel.tables.writing import without_formulas
+from tabduel.tables.io.writing import without_formulas
 
 
 def _named(weights: Weights) -> dict[str, float]:

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from tabduel.analysis.metrics import Metric
+from tabduel.metrics import Metric
 from tabduel.reporting.format import number
 from tabduel.reporting.terminal import FAMILY_STYLES, plain
 from tabduel.store.records import SCORED, Fit, Key

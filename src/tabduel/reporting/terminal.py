@@ -10,8 +10,8 @@ from rich.text import Text
 
 from tabduel.analysis.comparison import ALL, Comparison
 from tabduel.analysis.importance import Importance
-from tabduel.analysis.metrics import Metric
 from tabduel.analysis.why.answer import Answer
+from tabduel.metrics import Metric
 from tabduel.reporting import sentences
 from tabduel.reporting import why_sentences as why
 from tabduel.reporting.caveats import caveats

@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from tabduel.analysis.metrics import Metric
 from tabduel.analysis.why.answer import Answer
+from tabduel.metrics import Metric
 from tabduel.reporting.drawing import MUTED, model_colours
 from tabduel.reporting.format import number
 

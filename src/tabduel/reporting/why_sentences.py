@@ -4,9 +4,9 @@ import shlex
 from dataclasses import asdict
 from typing import Any
 
-from tabduel.analysis.metrics import Metric
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.probe_scores import Estimate
+from tabduel.metrics import Metric
 from tabduel.reporting.format import listed, number
 
 TITLES = {

@@ -7,15 +7,15 @@ import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import names
+from tabduel.tables.io.reading import empty_rows, read_table
 from tabduel.tables.new_rows import Novelties, read_new_rows
 from tabduel.tables.options import Source, TableOptions
-from tabduel.tables.reading import empty_rows, read_table
-from tabduel.tables.roles import assign_roles
+from tabduel.tables.parsing.roles import assign_roles
+from tabduel.tables.parsing.spelling import with_spelling
+from tabduel.tables.parsing.target import MAX_NUMBERED_CLASSES, read_known_target, read_target
+from tabduel.tables.parsing.units import is_all_in, usual_unit
 from tabduel.tables.schema import Column, Role, Schema
-from tabduel.tables.spelling import with_spelling
 from tabduel.tables.table import Finding, RawTable, Table
-from tabduel.tables.target import MAX_NUMBERED_CLASSES, read_known_target, read_target
-from tabduel.tables.units import is_all_in, usual_unit
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     try:
         new = read_new_rows(source, schema, options)
     except InputError as error:
-        raise InputError(f"In the test table: {error}") from error
+        raise InputError(f"In the test table: {error.message}") from error
     if schema.target not in new.cells:
         raise InputError(f"The test table lacks the target {schema.target!r}; add it.")
     values = read_known_target(new.cells[schema.target], new.schema)
@@ -109,7 +109,7 @@ def _find_target(target: str, raw: RawTable) -> str:
     except InputError as error:  # the way the file was read may be the cause
         if names.are_positions(raw.frame.columns):
             raise
-        raise InputError(" ".join([str(error), *(f.message for f in raw.findings)])) from error
+        raise InputError(" ".join([error.message, *(f.message for f in raw.findings)])) from error
 
 
 def _given_roles(options: TableOptions, columns: list[str], target: str) -> dict[str, Column]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from tabduel.errors import InputError, unknown_name
-from tabduel.tables.cells import tidy
+from tabduel.tables.parsing.cells import tidy
 
 _ID_WORDS = {"id", "uuid", "guid", "uid", "pk", "identifier"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "key", "code", "ref", "index", "idx"}

@@ -9,12 +9,12 @@ import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import names
+from tabduel.tables.io.pieces import read_pieces
+from tabduel.tables.io.reading import read_table
 from tabduel.tables.options import ReadOptions, Source
-from tabduel.tables.pieces import read_pieces
-from tabduel.tables.reading import read_table
-from tabduel.tables.roles import unread_cells
+from tabduel.tables.parsing.roles import unread_cells
+from tabduel.tables.parsing.spelling import with_spelling
 from tabduel.tables.schema import Role, Schema
-from tabduel.tables.spelling import with_spelling
 from tabduel.tables.table import Finding, RawTable
 
 SAMPLED_PER_PIECE = 1000  # rows

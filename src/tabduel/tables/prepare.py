@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from tabduel.errors import InputError
-from tabduel.tables import audit, limits, names
-from tabduel.tables.cells import to_levels
-from tabduel.tables.copies import find_copies
+from tabduel.tables import limits, names
+from tabduel.tables.audit import checks as audit
+from tabduel.tables.audit.copies import find_copies
 from tabduel.tables.loading import Loaded, load_table, with_test_rows
 from tabduel.tables.options import Source, TableOptions
-from tabduel.tables.roles import unread_cells
+from tabduel.tables.parsing.cells import to_levels
+from tabduel.tables.parsing.roles import unread_cells
 from tabduel.tables.schema import Role
-from tabduel.tables.splits import Splitter
+from tabduel.tables.splits.folds import Splitter
 from tabduel.tables.table import Table, Task
 
 

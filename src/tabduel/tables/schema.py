@@ -7,10 +7,10 @@ from typing import Any, Self
 import pandas as pd
 
 from tabduel.errors import InputError
-from tabduel.tables.cells import to_levels, to_text
-from tabduel.tables.dates import to_dates
-from tabduel.tables.numbers import to_numbers
-from tabduel.tables.units import without_unit
+from tabduel.tables.parsing.cells import to_levels, to_text
+from tabduel.tables.parsing.dates import to_dates
+from tabduel.tables.parsing.numbers import to_numbers
+from tabduel.tables.parsing.units import without_unit
 
 Label = str | int | float | bool
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tabduel.tables.suites.shwartz_ziv import DATASETS, SUITE
+from tabduel.papers.shwartz_ziv.datasets import DATASETS, SUITE
 
 NEAR_BEST = 0.01
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tabduel.analysis.metrics import METRICS, Metric
+from tabduel.metrics import METRICS, Metric
+from tabduel.papers.shwartz_ziv import datasets as shwartz_ziv
 from tabduel.store.folder import Study
-from tabduel.tables.suites import shwartz_ziv
 from tabduel.tables.table import Task
 
 

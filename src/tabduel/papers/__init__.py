@@ -1,0 +1,1 @@
+"""Each published study's protocol: its tasks, splits, curation and scores."""

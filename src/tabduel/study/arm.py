@@ -1,0 +1,127 @@
+"""An arm is one model's search on one view of one task. A job is one fit of it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from tabduel.metrics import Metric
+from tabduel.models.base import Model, Size
+from tabduel.models.derived import TEXT_COMPONENTS
+from tabduel.models.space import Params, Space
+from tabduel.probes.view import View
+from tabduel.store.records import Fit, Key, Status
+from tabduel.store.snapshot import digest
+from tabduel.study import tpe
+from tabduel.study.portfolio import Portfolio
+from tabduel.study.sampling import random_params
+from tabduel.tables.schema import Role, Schema
+from tabduel.tables.table import Task
+
+ENCODED_WIDTH = {Role.DATETIME: 5, Role.TEXT: TEXT_COMPONENTS}
+
+
+def fit_size(rows: int, schema: Schema) -> Size:
+    classes = len(schema.classes)
+    columns = sum(ENCODED_WIDTH.get(role, 1) for role in schema.roles.values())
+    return Size(rows, columns, classes if classes > 2 else 1)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs for one fit, but for the task's rows."""
+
+    key: Key
+    identity: str
+    model: Model
+    space: Space
+    view: View
+    params: Params
+    metric: str
+    seed: int
+    save_model: bool
+    device: str = "cpu"
+    limit: float = math.inf  # seconds of fitting after which the learner should stop
+    turn: float = math.inf  # the same, to leave time for other jobs; overrunning it is no fault
+    end: float = math.inf  # the same as a moment, on the clock of `time.time`
+
+    def result(self, status: Status, note: str = "", **measured: Any) -> Fit:
+        about = (self.key, self.identity, self.model.family, self.params)
+        return Fit(*about, status, note, **measured)
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    task: Task
+    task_digest: str
+    model: Model
+    space: Space
+    metric: Metric
+    seed: int
+    view: View = field(default_factory=View)
+    tpe: bool = False
+    pooled: bool = False  # it chooses on the mean over folds, rather than within each fold
+    save_models: bool = False
+    first: Sequence[Params] = ()  # per fold, to try in place of the default
+    portfolio: Portfolio = field(default_factory=Portfolio)
+    urgent: bool = False  # under a time budget, its default comes before its family's others
+
+    @property
+    def name(self) -> tuple[str, str, str]:
+        return self.task.name, self.view.name, self.model.name
+
+    @property
+    def folds(self) -> range:
+        return range(len(self.task.split.folds))
+
+    @property
+    def classify(self) -> bool:
+        return bool(self.task.table.schema.classes)
+
+    @property
+    def trials(self) -> float:
+        """How many configurations there are to try."""
+        return math.inf if self.space.dimensions(self.classify) else 1
+
+    @cached_property
+    def planned(self) -> list[Params]:
+        """The configurations that come before any draw, the first being the default."""
+        return self.portfolio.configurations(self.model.name, self.space)
+
+    def key(self, config: int, fold: int) -> Key:
+        return Key(*self.name, config, fold)
+
+    def learns_with(self, fold: int) -> Sequence[int]:
+        """The folds whose validation scores may steer this fold's search."""
+        return self.folds if self.pooled else [fold]
+
+    def learns(self, config: int) -> bool:
+        return self.tpe and config >= max(tpe.RANDOM_FIRST, len(self.planned))
+
+    def params(self, config: int, fold: int, past: Sequence[tuple[Params, float]] = ()) -> Params:
+        """`past` holds the earlier configurations that TPE learns from, with their losses."""
+        if self.first and config == 0:
+            return self.first[fold]
+        if config < len(self.planned):
+            params = self.planned[config]
+        elif self.learns(config):
+            seed = self._seed("tpe", config, self.learns_with(fold)[0])
+            params = tpe.propose(self.space, self.classify, past, seed)
+        else:
+            params = random_params(self.space, self.classify, self.seed, self.model.name, config)
+        return self.model.spelt_out(params | self.space.for_users if self.save_models else params)
+
+    def _seed(self, *names: object) -> int:
+        return int(digest(self.seed, self.model.name, *names), 16) % 2**31
+
+    def cost(self, params: Params) -> float:
+        """The model's own estimate of one fit's seconds."""
+        schema, rows = self.task.table.schema, len(self.task.split.folds[0].train)
+        return self.model.cost(params, fit_size(rows, schema))
+
+    def job(self, config: int, fold: int, params: Params) -> Job:
+        seed = self._seed(config, fold)
+        identity = digest(self.task_digest, self.view.name, self.model.name, params, fold, seed)
+        what = (self.model, self.space, self.view, params, self.metric.name)
+        return Job(self.key(config, fold), identity, *what, seed, self.save_models)

@@ -1,0 +1,1 @@
+"""Signs that a score would not hold on new rows."""

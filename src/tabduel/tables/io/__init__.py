@@ -1,0 +1,1 @@
+"""Files and frames to named cells, and predictions back to files."""

@@ -1,0 +1,1 @@
+"""Cells to typed columns: numbers, dates, levels, and each column's role."""
