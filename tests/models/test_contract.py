@@ -150,7 +150,7 @@ def test_a_fit_of_the_length_that_early_stopping_chose_needs_no_held_out_rows(mo
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200)})
     stopped = fit(model, frame, frame.x > 0, epochs=20)
     params = stopped.learner.params
-    params = params | model.lasting(params, saved_length(stopped.to_bytes()), growth=1.25)
+    params = params | model.refit_params(params, saved_length(stopped.to_bytes()), growth=1.25)
     rows = Rows(stopped.encoder.transform(frame), np.asarray(frame.x > 0, int))
     refit = Predictor.prepare(model, params, stopped.encoder, rows, 2, 0)
     refit.fit(rows, None, Deadline())

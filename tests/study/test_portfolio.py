@@ -23,7 +23,7 @@ def test_every_default_contestant_has_distinct_entries_that_its_model_accepts(si
     assert np.mean([learnt.share(name) for name in names]) == pytest.approx(1)
     for model in map(get_model, names):
         planned = learnt.configurations(model.name, model.space("compact"))
-        assert len({json.dumps(model.spelt_out(each)) for each in planned}) == len(planned)
+        assert len({json.dumps(model.with_defaults(each)) for each in planned}) == len(planned)
         assert all(model.cost(each, Size(1000, 10, 1)) > 0 for each in planned)
     assert not Portfolio.learnt("paper", size).entries
 

@@ -24,7 +24,7 @@ def _row(model: Model, space_name: str) -> dict[str, Any]:
         "summary": model.summary,
         "groups": [name for name, members in GROUPS.items() if model.name in members],
         "space": space_name if space_name in model.spaces else "compact",
-        "default": model.spelt_out(space.default),
+        "default": model.with_defaults(space.default),
         "fixed": space.fixed,
         "search": search,
         "portfolio": {

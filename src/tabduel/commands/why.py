@@ -189,7 +189,7 @@ def _tuned_arm(board: Scoreboard, model: Model, pinned: dict[str, list]) -> Arm:
     digest = board.store.task_digests()[task.name]
     space = model.space(study["space"])
     if model.name not in pinned:
-        defaults = [model.spelt_out(space.default)] * len(board.folds)
+        defaults = [model.with_defaults(space.default)] * len(board.folds)
         pinned[model.name] = (
             board.champion_params(model.name) if model.name in board.models else defaults
         )

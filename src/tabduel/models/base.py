@@ -52,6 +52,7 @@ class Learner(ABC):
     """
 
     device = "cpu"  # or "cuda:N", for a learner that can train there
+    metric: str | None = None  # the name of what to train and stop for; None for the papers' loss
     length = 0  # the rounds or epochs that `fit` kept, if it stopped on held-out rows
 
     def __init__(self, params: Params, classes: int, seed: int) -> None:
@@ -64,7 +65,7 @@ class Learner(ABC):
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         """Learn from `train`. Without `stop`, a learner that stops early holds out its own rows."""
 
-    def lasting(self, length: int, growth: float) -> Params:
+    def refit_params(self, length: int, growth: float) -> Params:
         """Changes that replace early stopping by `length`, suited to `growth` times the rows."""
         return {}
 
@@ -102,16 +103,23 @@ class Model:
     # Rough seconds for one fit on one core. The planner rescales it by measured fits.
     cost: Callable[[Params, Size], float]
     takes_unlabelled: bool = False
+    revision: int = 1  # raise it when a change alters the model's fits
+    keeps_rows: bool = False  # a saved fit holds training rows, or may
+    libraries: tuple[str, ...] = ()  # what a saved fit imports to predict, beyond NumPy and SciPy
+    # For a booster, from a configuration with fixed rounds, the number of classes and the metric:
+    # the arguments of the library's scikit-learn class, and Python that fits it to `X` and `y`.
+    library_params: Callable[[Params, int, str | None], Params] | None = None
+    snippet: Callable[[Params, int, str | None], str] | None = None
 
     def space(self, name: str) -> Space:
         return self.spaces.get(name, self.spaces["compact"])
 
-    def spelt_out(self, params: Params) -> Params:
+    def with_defaults(self, params: Params) -> Params:
         """With the learner's defaults, so that a stored configuration outlives a change to them."""
         return self._unfitted(params).params | params
 
-    def lasting(self, params: Params, length: int, growth: float) -> Params:
-        return self._unfitted(params).lasting(length, growth) if length else {}
+    def refit_params(self, params: Params, length: int, growth: float) -> Params:
+        return self._unfitted(params).refit_params(length, growth) if length else {}
 
     def _unfitted(self, params: Params) -> Learner:
         return self.learner({name: each for name, each in params.items() if name != "target"}, 2, 0)

@@ -12,6 +12,8 @@ from tabduel.models import derived, scaling
 from tabduel.tables.schema import Role
 
 State = dict[str, np.ndarray]
+# Typed columns: float64, datetime64, and levels or text as objects (str or None) or a Categorical.
+Columns = pd.DataFrame | Mapping[str, Any]
 
 UNKNOWN = 0  # the code of a level that training did not show, or showed too rarely
 RARE_FROM = 32  # in a column with more levels than this, a level seen once counts as unknown
@@ -89,7 +91,27 @@ class Encoder:
         arrays["gappy"] = np.flatnonzero(np.isnan(numbers).any(axis=0))
         return encoder
 
-    def transform(self, frame: pd.DataFrame) -> Inputs:
+    def example_rows(self, count: int, seed: int) -> dict[str, np.ndarray]:
+        """Made-up typed rows within the training ranges, with some missing values."""
+        random, rows, position = np.random.default_rng(seed), {}, 0
+        for index, (name, role) in enumerate(self.roles.items()):
+            if role == Role.CATEGORICAL:
+                values = random.choice(np.array([*self.levels[name], None], object), count)
+            elif role == Role.TEXT:
+                letters = random.choice(list("etaoin shrdlu"), (count, 30))
+                values = np.array(["".join(each) for each in letters], object)
+                position += self.arrays[f"text{index}"].shape[1]
+            else:
+                values = random.uniform(*self.arrays["range"][:, position], count)
+                values[random.random(count) < 0.1] = np.nan
+                position += 1
+                if role == Role.DATETIME:
+                    values, position = (values * 86400).astype("datetime64[s]"), position + 4
+            rows[name] = values
+        return rows
+
+    def transform(self, columns: Columns) -> Inputs:
+        frame = pd.DataFrame(columns)
         numbers, sources = self._numbers(frame)
         if self.encoding.bounded:
             numbers = numbers.clip(*self.arrays["range"])

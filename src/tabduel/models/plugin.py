@@ -96,6 +96,8 @@ def load_plugin(name: str) -> Model:
         learner=partial(Plugin, estimator_class, _digest(estimator_class)),
         spaces={"compact": space},
         cost=lambda params, size: 0.05,  # unknown until it has run
+        keeps_rows=True,
+        libraries=("sklearn", "skops"),
     )
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from tabduel.models import scaling
 from tabduel.models.base import Deadline, Learner, Model, Rows
-from tabduel.models.encoding import Encoder, Inputs, State, pack_json, unpack_json
+from tabduel.models.encoding import Columns, Encoder, Inputs, State, pack_json, unpack_json
 from tabduel.models.space import Params
 
 
@@ -63,6 +62,7 @@ class Predictor:
         classes: int,
         seed: int,
         device: str = "cpu",
+        metric: str | None = None,
     ) -> Self:
         """A predictor that is ready to `fit` on `train`."""
         params = dict(params)
@@ -70,7 +70,7 @@ class Predictor:
         if coder.learner_classes == 1:
             raise ValueError("the training rows hold only one class")
         learner = model.learner(params, coder.learner_classes, seed)
-        learner.device = device
+        learner.device, learner.metric = device, metric
         learner.warm_up()
         return cls(encoder, coder, learner)
 
@@ -78,8 +78,8 @@ class Predictor:
         stop = self.coder.encode(stop) if stop else None
         self.learner.fit(self.coder.encode(train), stop, deadline)
 
-    def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        return self.predict_encoded(self.encoder.transform(frame))
+    def predict(self, columns: Columns) -> np.ndarray:
+        return self.predict_encoded(self.encoder.transform(columns))
 
     def predict_encoded(self, inputs: Inputs) -> np.ndarray:
         return self.coder.decode(self.learner.predict(inputs))

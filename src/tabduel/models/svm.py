@@ -77,4 +77,6 @@ MODEL = Model(
         )
     },
     cost=_cost,
+    keeps_rows=True,
+    libraries=("sklearn", "skops"),
 )

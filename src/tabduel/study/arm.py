@@ -110,7 +110,9 @@ class Arm:
             params = tpe.propose(self.space, self.classify, past, seed)
         else:
             params = random_params(self.space, self.classify, self.seed, self.model.name, config)
-        return self.model.spelt_out(params | self.space.for_users if self.save_models else params)
+        return self.model.with_defaults(
+            params | self.space.for_users if self.save_models else params
+        )
 
     def _seed(self, *names: object) -> int:
         return int(digest(self.seed, self.model.name, *names), 16) % 2**31

@@ -31,7 +31,7 @@ def _job(board: Scoreboard, arm: Arm, member: Candidate) -> Job:
     params = board.params(member, key.fold)
     alike = [fold for fold in board.folds if board.params(member, fold) == params]  # TPE's differ
     lengths = [saved_length(board.store.saved_model(board.key(member, fold))) for fold in alike]
-    params |= arm.model.lasting(params, round(np.median(lengths)), _growth(split))
+    params |= arm.model.refit_params(params, round(np.median(lengths)), _growth(split))
     return replace(arm, view=AllRows()).job(member.config, key.fold, params)
 
 

@@ -115,6 +115,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="cnn-1d",
     family="networks",
+    libraries=("torch",),
     summary="1D-CNN: convolutions over a learnt arrangement of the columns",
     learner=learner_for(CNN1DSettings),
     spaces={

@@ -77,6 +77,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="dnf-net",
     family="networks",
+    libraries=("torch",),
     summary="DNF-Net: an ensemble of soft Boolean formulas",
     learner=learner_for(DNFNetSettings),
     spaces={

@@ -151,6 +151,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="ft-transformer",
     family="networks",
+    libraries=("torch",),
     summary="FT-Transformer: attention across a row's columns",
     learner=learner_for(FTTransformerSettings),
     spaces={

@@ -58,7 +58,7 @@ class NetworkLearner(Learner):
             self.losses = self._train(train, data, watched, deadline)
         self.length = int(np.nanargmin(self.losses)) + 1 if watched else 0
 
-    def lasting(self, length: int, growth: float) -> Params:
+    def refit_params(self, length: int, growth: float) -> Params:
         """More rows give an epoch more steps, or larger ones, so the epochs stay the same."""
         return {"early_stopping": False, "max_epochs": length}
 

@@ -57,6 +57,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="mlp",
     family="networks",
+    libraries=("torch",),
     summary="A multilayer perceptron with piecewise-linear embeddings",
     learner=learner_for(MLPSettings),
     spaces={

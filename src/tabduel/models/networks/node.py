@@ -115,6 +115,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="node",
     family="networks",
+    libraries=("torch",),
     summary="NODE: an ensemble of differentiable oblivious trees",
     learner=learner_for(NODESettings),
     spaces={

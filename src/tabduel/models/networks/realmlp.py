@@ -184,6 +184,7 @@ _SEARCH: Search = {
 MODEL = Model(
     name="realmlp",
     family="networks",
+    libraries=("torch",),
     summary="RealMLP: a perceptron with periodic embeddings and tuned schedules",
     learner=_learner,
     spaces={

@@ -83,6 +83,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="resnet",
     family="networks",
+    libraries=("torch",),
     summary="A residual network with piecewise-linear embeddings",
     learner=learner_for(ResNetSettings),
     spaces={

@@ -162,6 +162,8 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="saint",
     family="networks",
+    libraries=("torch",),
+    keeps_rows=True,
     summary="SAINT: attention across a row's columns and across rows",
     learner=learner_for(SAINTSettings),
     spaces={

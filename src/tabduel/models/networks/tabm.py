@@ -98,6 +98,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="tabm",
     family="networks",
+    libraries=("torch",),
     summary="TabM: an ensemble of perceptrons in one network, with piecewise-linear embeddings",
     learner=learner_for(TabMSettings),
     spaces={

@@ -22,6 +22,17 @@ def fixed_rounds(length: int, growth: float) -> Params:
     return {"n_estimators": round(length * growth**0.5), "patience": None}
 
 
+def own_params(params: Params) -> Params:
+    """A configuration without the parameters that are tabduel's and not the library's."""
+    return {name: each for name, each in params.items() if name not in ("patience", "target")}
+
+
+def snippet(module: str, prefix: str, params: Params, classes: int, metric: str | None) -> str:
+    name = prefix + ("Classifier" if classes else "Regressor")
+    lines = "".join(f"    {key}={value!r},\n" for key, value in own_params(params).items())
+    return f"from {module} import {name}\n\nmodel = {name}(\n{lines})\nmodel.fit(X, y)\n"
+
+
 class Booster(Learner):
     """`n_estimators` caps the rounds; `patience`, if given, stops them early."""
 
@@ -29,7 +40,7 @@ class Booster(Learner):
         params = dict(self.params)
         return params.pop("n_estimators"), params.pop("patience", None), params
 
-    def lasting(self, length: int, growth: float) -> Params:
+    def refit_params(self, length: int, growth: float) -> Params:
         return fixed_rounds(length, growth)
 
     def watched_rows(self, train: Rows, stop: Rows | None) -> tuple[Rows, Rows | None]:

@@ -3,6 +3,7 @@
 import importlib
 import math
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import pandas as pd
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding, Inputs, State
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
-from tabduel.models.trees.boosting import ROUNDS, Booster, likely_rounds
+from tabduel.models.trees.boosting import ROUNDS, Booster, likely_rounds, own_params, snippet
 
 ENCODING = Encoding("centred", keep_gaps=True, max_levels=100_000)
 
@@ -112,4 +113,7 @@ MODEL = Model(
         ),
     },
     cost=_cost,
+    libraries=("catboost",),
+    library_params=lambda params, classes, metric: own_params(params),
+    snippet=partial(snippet, "catboost", "CatBoost"),
 )

@@ -46,7 +46,7 @@ class GradientBoosting(SklearnLearner):
             self.length = int(np.argmin(watcher.losses)) + 1
             self.estimator.estimators_ = self.estimator.estimators_[: self.length]
 
-    def lasting(self, length: int, growth: float) -> Params:
+    def refit_params(self, length: int, growth: float) -> Params:
         return fixed_rounds(length, growth)
 
 
@@ -120,4 +120,5 @@ MODEL = Model(
         ),
     },
     cost=_cost,
+    libraries=("sklearn", "skops"),
 )

@@ -43,7 +43,7 @@ class HistGradientBoosting(SklearnLearner):
         self.estimator.fit(train.inputs.matrix(), train.target, **watched)
         self.length = self.estimator.n_iter_ if watched else 0
 
-    def lasting(self, length: int, growth: float) -> Params:
+    def refit_params(self, length: int, growth: float) -> Params:
         return fixed_rounds(length, growth) | {"early_stopping": False}
 
 
@@ -84,4 +84,5 @@ MODEL = Model(
         ),
     },
     cost=_cost,
+    libraries=("sklearn", "skops"),
 )

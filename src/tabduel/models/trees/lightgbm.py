@@ -2,6 +2,7 @@
 
 import importlib
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,14 @@ import numpy as np
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Inputs, State
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
-from tabduel.models.trees.boosting import NATIVE, ROUNDS, Booster, likely_rounds
+from tabduel.models.trees.boosting import (
+    NATIVE,
+    ROUNDS,
+    Booster,
+    likely_rounds,
+    own_params,
+    snippet,
+)
 
 
 class LightGBM(Booster):
@@ -98,4 +106,7 @@ MODEL = Model(
         )
     },
     cost=_cost,
+    libraries=("lightgbm",),
+    library_params=lambda params, classes, metric: own_params(params),
+    snippet=partial(snippet, "lightgbm", "LGBM"),
 )

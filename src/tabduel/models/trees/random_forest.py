@@ -93,4 +93,5 @@ MODEL = Model(
         ),
     },
     cost=_cost,
+    libraries=("sklearn", "skops"),
 )

@@ -1,6 +1,7 @@
 """XGBoost."""
 
 import importlib
+from functools import partial
 from math import exp
 from typing import Any
 
@@ -18,7 +19,15 @@ from tabduel.models.space import (
     Uniform,
     ZeroOr,
 )
-from tabduel.models.trees.boosting import NATIVE, PAPER_ONE_HOT, ROUNDS, Booster, likely_rounds
+from tabduel.models.trees.boosting import (
+    NATIVE,
+    PAPER_ONE_HOT,
+    ROUNDS,
+    Booster,
+    likely_rounds,
+    own_params,
+    snippet,
+)
 
 
 def _matrix(inputs: Inputs, target: np.ndarray | None = None) -> Any:
@@ -144,4 +153,7 @@ MODEL = Model(
         ),
     },
     cost=_cost,
+    libraries=("xgboost",),
+    library_params=lambda params, classes, metric: own_params(params),
+    snippet=partial(snippet, "xgboost", "XGB"),
 )

@@ -26,6 +26,7 @@ def _cost(params: Params, size: Size) -> float:
 MODEL = Model(
     name="tabnet",
     family="networks",
+    libraries=("torch",),
     summary="TabNet: steps of sparse attention choose the columns to read in each row",
     learner=partial(TabNetLearner, TabNetSettings),
     spaces={
