@@ -56,7 +56,8 @@ def _predictions(
     findings: list[Finding] = []
     with Store(run) as store:
         shipped = ShippedModel(store, model, trust)
-        novelties = Novelties(_learnt_from(store.task(), refitted=bool(shipped.fits[-1])))
+        training = _learnt_from(store.task(), refitted=bool(shipped.fits[-1]))
+        novelties = Novelties(Novelties.summarize(training))
         for new in read_new_pieces(data, shipped.schema, ReadOptions(**read_options)):
             kept = new.cells[names.find_all(keep, list(new.cells.columns))]
             findings += new.findings

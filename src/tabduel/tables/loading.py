@@ -59,6 +59,22 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
     return Loaded(Table(features, values, schema, tuple(findings)), frame)
 
 
+def type_features(frame: pd.DataFrame) -> tuple[Schema, pd.DataFrame]:
+    """Type a frame with no target as `load_table` would, but keep every row and column."""
+    options = TableOptions()
+    raw = read_table(frame, options)
+    schema = with_spelling(
+        Schema((), "", units=_units(raw.frame, "", set())), raw, raw.frame.columns, options
+    )
+    columns = []
+    for typed in assign_roles(raw.frame, {}, schema):
+        name = typed.column.name
+        kept = Role.NUMERIC if raw.frame[name].dtype.kind in "iuf" else Role.CATEGORICAL
+        columns.append(Column(name, kept) if typed.values is None else typed.column)
+    schema = _with_units_in_use(replace(schema, columns=tuple(columns)))
+    return schema, schema.features(raw.frame)
+
+
 def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table:
     """The table with the user's test rows after its own."""
     schema = table.schema
@@ -74,7 +90,8 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     features, values, left_out = _labelled(new.features, values, schema, "Test rows")
     if len(values) < 2:
         raise InputError(f"The test table has too few rows with a {schema.target!r}; add some.")
-    about_test = [*new.findings, *Novelties(table.features).count(features).findings()]
+    novelties = Novelties(Novelties.summarize(table.features))
+    about_test = [*new.findings, *novelties.count(features).findings()]
     findings = [replace(each, message=f"Test table: {each.message}") for each in about_test]
     joined = pd.concat([table.features, features], ignore_index=True)
     levels = {name: "category" for name, role in schema.roles.items() if role == Role.CATEGORICAL}

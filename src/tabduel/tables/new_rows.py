@@ -1,10 +1,11 @@
 """Further rows, for `predict` or `--test`, read in the terms of the training table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from tabduel.errors import InputError
@@ -35,6 +36,18 @@ class NewRows:
 
 def read_new_rows(source: Source, schema: Schema, options: ReadOptions) -> NewRows:
     return _in_terms_of(schema, read_table(source, options, expected=schema.roles), options)
+
+
+def typed_columns(rows: Any, schema: Schema) -> dict[str, np.ndarray]:
+    """The model's columns of a frame, a dict, a list of dicts or a Series, as plain arrays."""
+    frame = pd.DataFrame([dict(rows)] if isinstance(rows, Mapping | pd.Series) else rows)
+    features = read_new_rows(frame, schema, ReadOptions()).features
+    return {
+        name: features[name].to_numpy()
+        if role in _MEASURED
+        else features[name].astype(object).to_numpy(object, na_value=None)
+        for name, role in schema.roles.items()
+    }
 
 
 def read_new_pieces(source: Source, schema: Schema, options: ReadOptions) -> Iterator[NewRows]:
@@ -110,12 +123,21 @@ def _in_terms_of(
 class Novelties:
     """Counts, per column, levels that training never showed and blanks where it had none."""
 
-    def __init__(self, training: pd.DataFrame) -> None:
-        categories = training.select_dtypes("category")
-        self._levels = {name: column.dropna().unique() for name, column in categories.items()}
-        self._whole = [name for name, column in training.items() if not column.hasnans]
+    def __init__(self, summary: Mapping[str, Any]) -> None:
+        """`summary` comes from `Novelties.summarize`."""
+        self._levels: dict[str, list[str]] = summary["levels"]
+        self._whole: list[str] = summary["never_missing"]
         self._counts: Counter[tuple[str, str]] = Counter()
         self._rows = 0
+
+    @staticmethod
+    def summarize(training: pd.DataFrame) -> dict[str, Any]:
+        """All that is needed of the training features, as JSON values that hold no row."""
+        categories = training.select_dtypes("category")
+        return {
+            "levels": {name: sorted(each.dropna().unique()) for name, each in categories.items()},
+            "never_missing": [name for name, each in training.items() if not each.hasnans],
+        }
 
     def count(self, new: pd.DataFrame) -> Self:
         self._rows += len(new)
