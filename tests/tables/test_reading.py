@@ -85,6 +85,41 @@ def test_encodings(tmp_path, encoding):
     assert_clean(saved(tmp_path, CLEAN.encode(encoding)))
 
 
+@pytest.mark.parametrize("word", ["São Paulo", "crème", "España", "Tromsø", "£5", "12°C"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-32"])
+def test_one_word_is_enough_for_the_usual_encodings(tmp_path, word, encoding):
+    path = saved(tmp_path, f"n,word\n1,{word}\n".encode(encoding))
+    assert read_table(path, ReadOptions()).frame["word"][0] == word
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";  ", " "])
+def test_a_quoted_cell_is_unchanged(tmp_path, separator):
+    note = 'said "a", "b";  "c"  '
+    quoted = '"' + note.replace('"', '""') + '"'
+    text = f"note|x|again\n{quoted}|1|{quoted}\n".replace("|", separator)
+    frame = read_table(saved(tmp_path, text), ReadOptions(separator=separator[0])).frame
+    assert frame.iloc[0].tolist()[::2] == [note, note]
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("site,Body,,y\n,mass,height,", ["site", "Body mass", "Body height", "y"]),
+        ("site,Body,Body,y\nsite,mass,height,y", ["site", "Body mass", "Body height", "y"]),
+        ("Trial,,,\n,Body,Body,y\nsite,mass,height,", ["site", "Body mass", "Body height", "y"]),
+        ("site,Sales,,y\n,2023,2024,", ["site", "Sales 2023", "Sales 2024", "y"]),
+        (",2023,2024,\nsite,mass,mass,y", ["site", "2023 mass", "2024 mass", "y"]),
+        ("site,Arm,,y\n,left,right,\n,cm,cm,", ["site", "Arm left", "Arm right", "y"]),
+        (",Body,,\nsite,mass,height,y", ["site", "mass", "height", "y"]),
+        ("Source,shop,,\n,mass,height,y", ["Unnamed: 0", "mass", "height", "y"]),
+    ],
+)
+def test_headers_of_several_rows(tmp_path, header, columns):
+    body = "".join(f"\n{'ab'[n % 2]},{60 + n},1.{n},no" for n in range(8))
+    frame = read_table(saved(tmp_path, header + body), ReadOptions(), ["y"]).frame
+    assert (list(frame.columns), len(frame)) == (columns, 8)
+
+
 def test_a_named_encoding(tmp_path):
     path = saved(tmp_path, "город,n\nОмск,1\nТула,2\n".encode("cp1251"))
     assert read_table(path, ReadOptions(encoding="cp1251")).frame["город"][1] == "Тула"
@@ -198,12 +233,12 @@ def test_naming_the_target_without_a_header(tmp_path, target):
 @pytest.mark.parametrize(
     ("text", "cause", "settled_by", "expected"),
     [
-        ("x,y\n01/02/2024,a\n03/04/2024,b\n", "--date-order", {"date_order": "mdy"}, "2024-01-02"),
+        ("x,y\n01/02/2024,a\n03/04/2024,b\n", "date_order", {"date_order": "mdy"}, "2024-01-02"),
         ("x,y\n01/02/2024,a\n03/04/2024,b\n", "01/02/2024", {"date_order": "dmy"}, "2024-02-01"),
-        ("x;y\n1.234;a\n987;b\n", "--decimal", {"decimal": ","}, "1234.0"),
+        ("x;y\n1.234;a\n987;b\n", "`decimal", {"decimal": ","}, "1234.0"),
         ("x\ty\n1,234\ta\n2,500\tb\n", "1,234", {"decimal": ","}, "1.234"),
         ("x,y\n1,a\n2,b,3\n4,b\n5,a\n", "Line 3 has 3 cells", {"skip_bad_rows": True}, "1.0"),
-        ("x,y\n1,a\n\n2\n4,b\n5,a\n", "Line 4.*--skip-bad-rows", {"skip_bad_rows": True}, "1.0"),
+        ("x,y\n1,a\n\n2\n4,b\n5,a\n", "Line 4.*skip_bad_rows", {"skip_bad_rows": True}, "1.0"),
     ],
 )
 def test_ambiguity_names_the_option_that_settles_it(tmp_path, text, cause, settled_by, expected):
@@ -230,7 +265,7 @@ def test_one_column_settles_the_spelling_of_another(tmp_path):
         ("t.csv", 'x,y\n1,a\n2,"b\n3,c\n4,d\n', "Line 3 opens a quote"),
         ("t.csv", 'x,y\n1,a\n2,"b\n3,c\n4,"d"\n5,e\n', "Line 3 opens a quote"),
         ("t.csv", bytes(range(256)), "not text"),
-        ("t.csv", (CLEAN * 9).replace("ö", "o").encode("utf-16-le"), "--encoding"),
+        ("t.csv", (CLEAN * 9).replace("ö", "o").encode("utf-16-le"), "`encoding`"),
         ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "can't be read"),
         ("t.parquet", CLEAN, "can't be read"),
         ("t.xlsx", CLEAN, "can't be read"),

@@ -15,7 +15,12 @@ def _reading(help: str, metavar: str, *flag: str) -> Any:
 
 
 Data = Annotated[
-    Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet, xlsx, ARFF or JSON Lines file.")
+    Path,
+    typer.Argument(
+        metavar="DATA",
+        help="A CSV, TSV, Parquet, Feather, Excel, JSON, ARFF, Stata or SAS file, or a folder of "
+        "Parquet parts.",
+    ),
 ]
 
 READING: dict[str, Any] = {

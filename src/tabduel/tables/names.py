@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from tabduel.errors import InputError, unknown_name
 from tabduel.tables.parsing.cells import tidy
 
+_UNNAMED_LEVEL = re.compile(r"(Unnamed: \d+_level_\d+)?")  # as pandas reads a blank in a header
 _ID_WORDS = {"id", "uuid", "guid", "uid", "pk", "identifier"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "key", "code", "ref", "index", "idx"}
 _ENTITIES = {
@@ -18,6 +19,14 @@ _RECORDS = {
     *("reference", "row", "sample", "serial", "ticket", "transaction"),
 }
 _TIME_WORDS = {"date", "datetime", "timestamp", "time", "year", "month", "week", "day", "period"}
+
+
+def from_label(label: object) -> str:
+    """The name of a frame's column: `0` for 0, and `price mean` for ("price", "mean")."""
+    if isinstance(label, tuple):
+        parts = (name for name in map(from_label, label) if not _UNNAMED_LEVEL.fullmatch(name))
+        return " ".join(parts)
+    return tidy(label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label))
 
 
 def by_position(count: int) -> list[str]:
@@ -44,7 +53,7 @@ def match(name: str, names: Sequence[str]) -> str | None:
 
 def find(name: object, names: Sequence[str]) -> str:
     """The column a user means: by name, as `first` or `last`, or by number if none has a name."""
-    wanted = str(name)
+    wanted = from_label(name)
     positional = are_positions(names)
     found = match(wanted, names) or (match(f"column_{wanted}", names) if positional else None)
     found = found or {"first": names[0], "last": names[-1]}.get(wanted)
@@ -58,10 +67,15 @@ def find(name: object, names: Sequence[str]) -> str:
     raise unknown_name("column", wanted, names)
 
 
-def find_all(wanted: str | Iterable[object], names: Sequence[str]) -> list[str]:
-    """As `find`, for lists. An entry that names no column as it stands is split at its commas."""
+def find_all(wanted: object, names: Sequence[str]) -> list[str]:
+    """As `find`, for one label or many. One that names no column is split at its commas."""
+    is_label = isinstance(wanted, tuple) and from_label(wanted) in names
+    if isinstance(wanted, str | bytes) or not isinstance(wanted, Iterable):
+        wanted = [] if wanted is None else [wanted]
+    elif is_label and not all(from_label(part) in names for part in wanted):
+        wanted = [wanted]
     found = []
-    for entry in [wanted] if isinstance(wanted, str) else map(str, wanted):
+    for entry in map(from_label, wanted):
         parts = [entry] if match(entry, names) else filter(None, map(str.strip, entry.split(",")))
         found += [find(part, names) for part in parts]
     return list(dict.fromkeys(found))

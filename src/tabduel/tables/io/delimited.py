@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tabduel.errors import InputError
 from tabduel.tables import limits
+from tabduel.tables.io.arrow import to_frame
 from tabduel.tables.io.header import HEAD_ROWS, Layout, find_layout
 from tabduel.tables.options import ReadOptions
 from tabduel.tables.table import Finding, RawTable
@@ -23,6 +23,7 @@ from tabduel.tables.table import Finding, RawTable
 SEPARATORS = "\t;,|"  # where several fit equally well, the first wins
 BLOCK_BYTES = 2**22  # also the longest row that Arrow takes
 _NO_DATA = re.compile(r"\s*(```.*|#[^,;|\t]*|\x1a)?\s*")  # blank, a code fence or a comment
+_QUOTED = rb'("[^"]*+(?:""[^"]*+)*+")'
 _LIBSVM = re.compile(r"\S+(?: +\d+:[-+.\deE]+){2,}\s*")
 
 
@@ -77,7 +78,7 @@ def read_delimited(
     if bad_rows:
         message = f"Rows with too many or too few cells were left out: {len(bad_rows):,}."
         findings += (Finding("bad-rows", None, message),)
-    frame: pd.DataFrame = table.to_pandas().set_axis(layout.names, axis="columns")
+    frame = to_frame(table).set_axis(layout.names, axis="columns")
     return RawTable(frame, findings, separator)
 
 
@@ -160,10 +161,13 @@ def _likeliest_separator(data: bytes) -> str:
 
 def _without_alignment(data: bytes, separator: str) -> bytes:
     """Arrow takes each space for a separator, and a quote after a space for part of the cell."""
+    # A quoted cell is matched whole and put back, which keeps the spaces inside it.
     if separator == " ":
-        return re.sub(rb" +", b" ", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data))
-    if b'"' in data and b' "' in data:
-        return re.sub(b'(%s) +"' % re.escape(separator.encode()), rb'\1"', data)
+        padding = rb"^ +| +(?=\r?$)| +(?= )"
+        return re.sub(rb"(?m)(?<![^ \r\n])%s|%s" % (_QUOTED, padding), rb"\1", data)
+    between = re.escape(separator.encode())
+    if b'"' in data and b' "' in data and re.search(b'%s +"' % between, data):
+        return re.sub(rb"(?<![^%s\r\n]) *%s" % (between, _QUOTED), rb"\1", data)
     return data
 
 

@@ -1,78 +1,68 @@
-"""One reader per file format. Libraries do the parsing, and are imported when needed."""
+"""Which reader a file's suffix calls for. Libraries parse, and are imported when needed."""
 
-import bz2
-import gzip
 import io
-import json
-import lzma
 import re
-import zipfile
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from tabduel.errors import InputError, unknown_name
+from tabduel.errors import InputError
 from tabduel.tables import limits
+from tabduel.tables.io.arrow import PARQUET, read_feather, read_parquet, to_frame
+from tabduel.tables.io.compression import is_compressed, open_file
+from tabduel.tables.io.decoding import as_utf8
 from tabduel.tables.io.delimited import read_delimited
-from tabduel.tables.io.header import HEAD_ROWS, find_layout
+from tabduel.tables.io.records import read_json, read_json_lines
+from tabduel.tables.io.workbooks import read_workbook
 from tabduel.tables.options import ReadOptions
-from tabduel.tables.table import Finding, RawTable
+from tabduel.tables.table import RawTable
 
-USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-PARQUET = {".parquet", ".pq"}
-JSON_LINES = {".jsonl", ".ndjson", ".json"}
+FEATHER = {".feather", ".ftr", ".arrow", ".ipc"}
+JSON_LINES = {".jsonl", ".ndjson"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
-NOT_DELIMITED = {*PARQUET, *JSON_LINES, *WORKBOOKS, ".arff"}
-_ARFF_DATE = re.compile(r"""(?im)^(@attribute\s+(?:'.*?'|".*?"|\S+))\s+date\b.*""")
-DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
-}
+SAS = {".sas7bdat", ".xpt"}
+NOT_DELIMITED = {*PARQUET, *FEATHER, *JSON_LINES, *WORKBOOKS, *SAS, ".json", ".arff", ".dta"}
+
+_ARFF_ATTRIBUTE = re.compile(
+    r"""(?im)^[ \t]*(@attribute\s+(?:'.*?'|".*?"|\S+))\s+(numeric|real|integer|date|string)\b.*"""
+)
+_XPORT_ZERO = 16.0**-65  # what pandas reads for a zero
 
 
 def read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
     limits.check_bytes(path.stat().st_size)
-    stream, suffix = opened(path)
-    with stream:
-        data = stream.read() if isinstance(stream, io.BufferedReader) else _within_limit(stream)
+    with open_file(path) as (stream, suffix):
+        data = _read_within_limit(stream) if is_compressed(path) else stream.read()
     if not data:
         raise InputError("The file is empty; pass one that holds a table.")
     if suffix in PARQUET:
-        return RawTable(_parquet(data))
+        return RawTable(read_parquet(data))
+    if suffix in FEATHER:
+        return RawTable(read_feather(data))
     if suffix in WORKBOOKS:
-        return _workbook(data, options, expected)
+        return read_workbook(data, options, expected)
+    if suffix in SAS:
+        return RawTable(_read_sas(data, suffix, options.encoding))
+    if suffix == ".dta":
+        return RawTable(_read_stata(data))
     data, findings = as_utf8(data, options.encoding)
     if suffix == ".arff":
-        raw = RawTable(_arff(data))
+        raw = RawTable(_read_arff(data))
     elif suffix in JSON_LINES:
-        raw = RawTable(_json_lines(data))
+        raw = RawTable(read_json_lines(data))
+    elif suffix == ".json":
+        raw = read_json(data, options, expected)
     else:
         raw = read_delimited(data, options, expected)
     return replace(raw, findings=(*findings, *raw.findings))
 
 
-def opened(path: Path) -> tuple[Any, str]:
-    """A stream of the file's content, and the suffix that gives its format."""
-    suffix = path.suffix.lower()
-    if suffix == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            files = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-            if len(files) != 1:
-                raise InputError(f"The archive holds {len(files)} files; unpack it and pass one.")
-            return archive.open(files[0]), Path(files[0]).suffix.lower()
-    if suffix in DECOMPRESSORS:
-        return DECOMPRESSORS[suffix](path), Path(path.stem).suffix.lower()
-    return path.open("rb"), suffix
-
-
-def _within_limit(stream: Any) -> bytes:
+def _read_within_limit(stream: BinaryIO) -> bytes:
     content = io.BytesIO()
     while block := stream.read(2**24):
         content.write(block)
@@ -80,89 +70,40 @@ def _within_limit(stream: Any) -> bytes:
     return content.getvalue()
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Finding]]:
-    if not encoding and data.isascii() and b"\x00" not in data[:1000]:  # nothing to convert
-        return data, []
-    encodings = [encoding] if encoding else USUAL_ENCODINGS
-    readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10)
-    # Valid UTF-8 is UTF-8, even where the library finds another reading more like a language.
-    text = min(readings, key=lambda each: each.encoding != "utf_8", default=None)
-    if text is None or str(text).count("\x00", 0, 1000) > 200:
-        raise InputError(
-            f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "
-            "encoding with --encoding, or save it as CSV, Parquet, xlsx, ARFF or JSON Lines."
-        )
-    note = Finding("encoding", None, "The file was read as Windows-1252; --encoding names another.")
-    as_it_is = text.encoding == "utf_8" and not text.bom
-    data = data if as_it_is else str(text).encode()
-    return data, [note] if text.encoding == "cp1252" and not encoding else []
+def _read_sas(data: bytes, suffix: str, encoding: str | None) -> pd.DataFrame:
+    if suffix == ".sas7bdat":
+        return pd.read_sas(io.BytesIO(data), format="sas7bdat", encoding=encoding or "infer")
+    frame = pd.read_sas(io.BytesIO(data), format="xport", encoding=encoding)
+    return frame.mask(frame == _XPORT_ZERO, 0.0)
 
 
-def _parquet(data: bytes) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    shape = pyarrow.parquet.read_metadata(pa.BufferReader(data))
-    limits.check_columns(shape.num_columns)
-    limits.check_cell_count(shape.num_rows * shape.num_columns)
-    return with_named_index(pd.read_parquet(io.BytesIO(data)))
-
-
-def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.reset_index() if all(frame.index.names) else frame
+def _read_stata(data: bytes) -> pd.DataFrame:
+    frame = pd.read_stata(io.BytesIO(data))
+    # Labels for only some values, such as "refused" among incomes, do not declare levels.
+    labelled = frame.select_dtypes("category").items()
+    partly = [name for name, column in labelled if column.cat.categories.inferred_type != "string"]
+    return frame.astype(dict.fromkeys(partly, object))
 
 
-def _workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    from python_calamine import CalamineWorkbook
-
-    if data.startswith(b"PK"):  # all but .xls are zip archives
-        limits.check_bytes(
-            sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist)
-        )
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheets = book.sheet_names
-    if options.sheet is not None and options.sheet not in sheets:
-        raise unknown_name("sheet", options.sheet, sheets)
-    loaded = {}
-    for name in [options.sheet] if options.sheet else sheets:  # past any cover sheet
-        loaded[name] = book.get_sheet_by_name(name, load_merged_cells=False)
-        if loaded[name].height > limits.MIN_ROWS:
-            break
-    name = max(loaded, key=lambda each: loaded[each].height)
-    cells = loaded[name].to_python(skip_empty_area=False)
-    rows = [
-        [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
-        for row in cells
-    ]
-    layout = find_layout(
-        rows[: HEAD_ROWS + (options.header_row or 0)], options.header_row, expected
-    )
-    frame = pd.DataFrame(rows[layout.first_row :], columns=layout.names, dtype="str")
-    findings = layout.findings
-    if len(sheets) > 1 and options.sheet is None:
-        message = f"Sheet {name!r} was read, of {len(sheets)}; --sheet picks another."
-        findings += (Finding("sheet", None, message),)
-    return RawTable(frame.mask(frame == ""), findings)
-
-
-def _arff(data: bytes) -> pd.DataFrame:
+def _read_arff(data: bytes) -> pd.DataFrame:
     import arff
 
     text = io.StringIO(data.decode(), newline=None).read()
-    # liac-arff knows no date type, and our roles find dates in text anyway.
-    content = arff.loads(_ARFF_DATE.sub(r"\1 string", text))
-    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    return frame.astype(
-        {name: "category" for name, kind in content["attributes"] if isinstance(kind, list)}
-    )
+    # liac-arff knows neither dates nor ranges, and rounds long integers, so it is asked for text.
+    kinds = iter(kind.lower() for _, kind in _ARFF_ATTRIBUTE.findall(text))
+    content = arff.loads(_ARFF_ATTRIBUTE.sub(r"\1 string", text))
+    columns = {}
+    for position, (name, kind) in enumerate(content["attributes"]):
+        cells = pa.array([row[position] for row in content["data"]], pa.string())
+        if isinstance(kind, list):
+            cells = cells.dictionary_encode()
+        elif next(kinds) not in ("date", "string"):
+            cells = _as_numbers(cells)
+        columns[name] = cells
+    return to_frame(pa.table(columns))
 
 
-def _json_lines(data: bytes) -> pd.DataFrame:
-    records = []
-    for number, line in enumerate(data.splitlines(), start=1):
-        try:
-            records += [{**json.loads(line)}] if line.strip() else []
-        except (ValueError, TypeError) as error:
-            raise InputError(
-                f"Line {number:,} is not a JSON object; JSON Lines has one object on each line."
-            ) from error
-    return pd.DataFrame(records, dtype=object)  # as objects, long integers keep every digit
+def _as_numbers(cells: pa.Array) -> pa.Array:
+    with suppress(pa.ArrowInvalid):
+        return cells.cast(pa.int64())
+    return cells.cast(pa.float64())

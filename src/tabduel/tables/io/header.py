@@ -1,9 +1,10 @@
 """Where a table starts in a file: under titles, with a row of units, or with no header at all."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from tabduel.errors import InputError
 from tabduel.tables import limits, names
@@ -14,7 +15,11 @@ from tabduel.tables.table import Finding
 
 HEAD_ROWS = 200  # the header is looked for in these, and judged against them
 
+MAX_TITLE_ROWS = 30
+_YEAR = re.compile(r"(19|20)\d\d")
+
 Row = Sequence[str]
+Spans = Mapping[tuple[int, int], int]  # from a merged cell's row and column to its last column
 
 
 @dataclass(frozen=True)
@@ -24,15 +29,29 @@ class Layout:
     findings: tuple[Finding, ...]
 
 
-def find_layout(rows: Sequence[Row], header_row: int | None, expected: Collection[str]) -> Layout:
+@dataclass(frozen=True)
+class _StackedHeader:
+    names: list[str]
+    top: int  # its first row
+    end: int  # the row after its last
+
+
+def find_layout(
+    rows: Sequence[Row],
+    header_row: int | None,
+    expected: Collection[str],
+    spans: Spans | None = None,
+) -> Layout:
     """`rows` are the file's first; `expected` are names that its header probably holds."""
     rows = [[cell.strip() for cell in row] for row in rows]
     if not any(map(any, rows)):
         raise InputError("The file is empty; pass one with a header and rows of data.")
     limits.check_columns(max(map(len, rows)))
     body = _Body(rows)
+    stacked = None
     if header_row is None:
-        header = _row_with_names(rows, body, expected)
+        stacked = _stacked_header(rows, body, expected, spans or {})
+        header = stacked.top if stacked else _row_with_names(rows, body, expected)
         header = _likeliest_header(rows, body) if header is None else header
     elif header_row > len(rows) or (header_row and not any(rows[header_row - 1])):
         raise InputError(f"Row {header_row} can't be the header; check --header-row.")
@@ -46,7 +65,10 @@ def find_layout(rows: Sequence[Row], header_row: int | None, expected: Collectio
         notes.append(f"The file has no header, so its columns are column_1 to {columns[-1]}.")
     else:
         start, columns, above = header + 1, list(rows[header]), rows[:header]
-        if len(columns) < body.width and body.ends_blank:  # only the data rows end in a separator
+        if stacked:  # pandas leaves an empty row under such a header
+            start, columns = stacked.end + (not any(rows[stacked.end])), stacked.names
+            notes.append(f"The header's {stacked.end - header} rows were joined into names.")
+        elif len(columns) < body.width and body.ends_blank:  # only data rows end in a separator
             columns.append("")
         elif len(columns) < body.width and max(body.counts[0].values()) == 1:  # R's row names
             columns.insert(0, "")
@@ -77,7 +99,9 @@ class _Body:
         lower = [row for row in lower if len(row) == self.width]
         self.rows = len(filled)
         self.ends_blank = not any(row[-1] for row in lower)
-        self.used = sum(map(any, zip(*(r for r in filled if len(r) >= self.width), strict=False)))
+        wide = (row for row in filled if len(row) >= self.width)
+        self.in_use = list(map(any, zip(*wide, strict=False)))  # per column
+        self.used = sum(self.in_use)
         self.counts = [
             Counter(column)
             for column in zip(*(row for row in filled if len(row) == self.width), strict=True)
@@ -125,6 +149,29 @@ class _Body:
         words = self.words_in_measures(row)
         return sum(self.recurring(row)) < words == len(self.measures(row))
 
+    def names_all(self, row: Row, but_first: bool = False) -> bool:
+        """Whether each column in use has a name of its own. An index column may have none."""
+        cells = list(compress(row, self.in_use))
+        return all(cells[but_first:]) and len(set(cells)) == len(cells)
+
+    def could_name_groups(self, row: Row) -> bool:
+        """A title fills only the first column, and data holds other numbers than years."""
+        cells = list(compress(row, self.in_use))
+        numbers = [cell for cell in cells if _is_measure(cell) and not _YEAR.fullmatch(cell)]
+        return len(row) == self.width and any(cells[1:]) and not numbers
+
+    def could_be_subheader(self, row: Row) -> bool:
+        """It has words over numbers, years over other numbers, or new words over repeated ones."""
+        measures = self.measures(row)
+        if self.words_in_measures(row):
+            return self.is_only_words(row)
+        filled = [(cell, counts) for cell, counts in zip(row, self.counts, strict=True) if cell]
+        if measures:
+            years = [sum(map(bool, map(_YEAR.fullmatch, counts))) for _, counts in filled]
+            return all(map(_YEAR.fullmatch, measures)) and years.count(1) == len(measures) > 1
+        novel = [counts[cell] == 1 for cell, counts in filled if len(counts) < self.rows / 2]
+        return not any(self.measured) and len(novel) > 1 and all(novel)
+
     def holds_units(self, row: Row) -> bool:
         if all(map(_is_gap, row)):
             return "-" in row
@@ -134,9 +181,53 @@ class _Body:
         )
 
 
+def _stacked_header(
+    rows: Sequence[Row], body: _Body, expected: Collection[str], spans: Spans
+) -> _StackedHeader | None:
+    """A header of two or three rows, none of which names every column: `Body` over `height`."""
+    for top, first in enumerate(rows[:MAX_TITLE_ROWS]):
+        if body.names_all(first, but_first=True) and body.is_wide(first):
+            break
+        for end in range(top + 2, min(top + 4, len(rows))) if body.could_name_groups(first) else ():
+            if len(rows[end - 1]) != body.width:
+                break
+            # A name written in both rows stands for a cell merged downwards.
+            pairs = zip(rows[end - 2], rows[end - 1], strict=True)
+            last = ["" if cell == above else cell for above, cell in pairs]
+            columns = _join_rows(rows, top, end, spans)
+            # The target keeps the name that the user knows it by.
+            alone = {c for c in last if c in expected and last.count(c) == 1} - set(columns)
+            if body.names_all(last, but_first=bool(alone)):
+                break
+            is_known = not set(columns).difference(first, last).isdisjoint(expected)
+            if not (is_known or body.could_be_subheader(last)):
+                break
+            if body.names_all(columns, but_first=True):
+                columns = [c if c in alone else name for c, name in zip(last, columns, strict=True)]
+                return _StackedHeader(columns, top, end)
+    return None
+
+
+def _join_rows(rows: Sequence[Row], top: int, end: int, spans: Spans) -> list[str]:
+    """A group's name reaches over its merged cells, or else up to the next name."""
+    columns = list(rows[end - 1])
+    for at in reversed(range(top, end - 1)):
+        is_merged = any(row == at for row, _ in spans)
+        group, reach = "", 0
+        for position, (cell, below) in enumerate(zip(rows[at], columns, strict=True)):
+            if cell:
+                group = cell
+                reach = spans.get((at, position), position) if is_merged else len(columns)
+                reach = reach if below else position
+            elif position > reach or not below or any(row[position] for row in rows[top:at]):
+                group = ""
+            columns[position] = below if group == below else f"{group} {below}".strip()
+    return columns
+
+
 def _row_with_names(rows: Sequence[Row], body: _Body, expected: Collection[str]) -> int | None:
     wanted = {names.fold(name) for name in expected if not _is_measure(name)} - {"first", "last"}
-    for at, row in enumerate(rows[:30] if wanted else ()):
+    for at, row in enumerate(rows[:MAX_TITLE_ROWS] if wanted else ()):
         found = wanted.intersection(map(names.fold, row))
         if len(found) > len(wanted) / 2 and body.is_wide(row) and (len(row) == 1 or any(row[1:])):
             return at

@@ -7,12 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from tabduel.tables import limits
-from tabduel.tables.io import formats
+from tabduel.tables.io.arrow import PARQUET, to_frame, with_named_index
+from tabduel.tables.io.compression import open_file
+from tabduel.tables.io.decoding import as_utf8
 from tabduel.tables.io.delimited import SEPARATORS, Continuation, given_separator, read_delimited
-from tabduel.tables.io.reading import cleaned, read_table, reading_errors
+from tabduel.tables.io.extra_rows import drop_extra_rows
+from tabduel.tables.io.formats import NOT_DELIMITED
+from tabduel.tables.io.reading import checked_table, read_table, reading_errors
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.table import RawTable
 
@@ -25,9 +28,9 @@ def read_pieces(
 ) -> Iterator[RawTable]:
     path = Path(source).expanduser() if isinstance(source, str | Path) else None
     if path and path.is_file():
-        with reading_errors(path):
-            if path.suffix.lower() in formats.PARQUET:
-                pieces = _parquet(path)
+        with limits.refusing_memory_errors(), reading_errors(path):
+            if path.suffix.lower() in PARQUET:
+                pieces = _parquet(path, expected)
             else:
                 pieces = _delimited(path, options, expected)
             if first := next(pieces, None):
@@ -37,7 +40,7 @@ def read_pieces(
     yield read_table(source, options, expected)
 
 
-def _parquet(path: Path) -> Iterator[RawTable]:
+def _parquet(path: Path, expected: Collection[str]) -> Iterator[RawTable]:
     """Nothing if the file is small."""
     import pyarrow.parquet
 
@@ -49,26 +52,18 @@ def _parquet(path: Path) -> Iterator[RawTable]:
 
     (index, *_), start = (file.schema_arrow.pandas_metadata or {}).get("index_columns") or [""], 0
     for batch in file.iter_batches(PIECE_CELLS // columns):
-        frame = batch.to_pandas(types_mapper=_nullable)
+        frame = to_frame(batch)
         if isinstance(index, dict):  # pandas stores a range as its ends alone
             whole = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
             frame.index = whole[start : start + len(frame)] if len(whole) == rows else frame.index
         start += len(frame)
-        yield cleaned(RawTable(formats.with_named_index(frame)), in_file=True, at_end=False)
-
-
-def _nullable(kind: pa.DataType) -> pd.api.extensions.ExtensionDtype | None:
-    """A column keeps its type, whether or not a piece happens to hold a gap."""
-    if pa.types.is_integer(kind):
-        return pd.Int64Dtype() if pa.types.is_signed_integer(kind) else pd.UInt64Dtype()
-    return pd.BooleanDtype() if pa.types.is_boolean(kind) else None
+        yield checked_table(RawTable(with_named_index(frame)), expected)
 
 
 def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> Iterator[RawTable]:
     """Nothing if the file is small, of another format, or in an encoding of wide characters."""
-    stream, suffix = formats.opened(path)
-    with stream:
-        data = stream.read(PIECE_BYTES) if suffix not in formats.NOT_DELIMITED else b""
+    with open_file(path) as (stream, suffix):
+        data = stream.read(PIECE_BYTES) if suffix not in NOT_DELIMITED else b""
         if len(data) < PIECE_BYTES or b"\x00" in data[:1000]:
             return
         after, possible = Continuation(), given_separator(options.separator) or SEPARATORS
@@ -76,11 +71,11 @@ def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> I
             more = stream.read(PIECE_BYTES)
             limits.check_bytes(len(data))
             if end := _end_of_rows(data, after.separator or possible) if more else len(data):
-                text, findings = formats.as_utf8(data[:end], options.encoding)
+                text, findings = as_utf8(data[:end], options.encoding)
                 raw = read_delimited(text, options, expected, after)
                 if len(raw.frame):
                     raw = replace(raw, findings=(*findings, *raw.findings))
-                    yield cleaned(raw, in_file=True, at_end=not more)
+                    yield drop_extra_rows(checked_table(raw, expected), at_end=not more)
             data = data[end:] + more
 
 

@@ -1,5 +1,6 @@
 """Tables that tabduel writes. In a CSV file, users' text never becomes a spreadsheet formula."""
 
+import io
 import tempfile
 from collections.abc import Iterable
 from itertools import chain
@@ -7,23 +8,29 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pandas.io.common import get_handle
 
 from tabduel.errors import InputError
-from tabduel.tables.io.formats import JSON_LINES, PARQUET, WORKBOOKS
+from tabduel.tables.io.arrow import PARQUET
+from tabduel.tables.io.compression import format_suffix, open_file
+from tabduel.tables.io.formats import NOT_DELIMITED
 from tabduel.tables.options import Source
-from tabduel.tables.parsing.cells import holds_text
+from tabduel.tables.text import as_text
 
-_FORMULA = r"\s*[=+\-@]|\t"
+_NOT_WRITTEN = {*NOT_DELIMITED, ".sqlite", ".tar"}
+_FORMULA = r"(?:\s*[=+\-@]|\t)"
 _HARMLESS = r"\s*[+-][\d.,]*(?:[eE][+-]?\d+)?\s*"  # a signed number, or a sign alone
 
 
 def check_destination(path: Path, source: Source) -> None:
-    if path.is_dir() or path.suffix.lower() in {*WORKBOOKS, *JSON_LINES, ".arff", ".sqlite"}:
+    if path.is_dir() or (
+        path.suffix.lower() not in PARQUET and format_suffix(path) in _NOT_WRITTEN
+    ):
         raise InputError(f"{str(path)!r} can't be written; pass --out a .csv or .parquet file.")
     read = Path(source).expanduser() if isinstance(source, str | Path) else None
     if read and read.is_file() and path.exists() and path.samefile(read):
         raise InputError("--out is the table itself, which would be lost; choose another file.")
+    if read and read.is_dir() and path.resolve().is_relative_to(read.resolve()):
+        raise InputError("--out is in the table's folder, and would join it; choose another place.")
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
@@ -60,24 +67,25 @@ def _roomy(field: pa.Field) -> pa.Field:
 
 
 def _write_delimited(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    separator = "\t" if ".tsv" in path.suffixes[-2:] else ","
-    # pandas' own opener compresses as the suffix says.
-    with get_handle(path, "w", compression="infer") as file:
+    with (
+        open_file(path, "wb") as (stream, suffix),
+        io.TextIOWrapper(stream, encoding="utf-8", newline="") as file,
+    ):
+        separator = "\t" if suffix == ".tsv" else ","
         for number, frame in enumerate(frames):
-            without_formulas(frame).to_csv(
-                file.handle, sep=separator, index=False, header=not number
-            )
+            without_formulas(frame).to_csv(file, sep=separator, index=False, header=not number)
 
 
 def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
     """An apostrophe goes before each name or cell that a spreadsheet would run."""
-    columns = [_as_text(column) if holds_text(column) else column for _, column in frame.items()]
-    return pd.concat(columns, axis="columns").set_axis(_as_text(pd.Series(frame.columns)), axis=1)
+    columns = [_escape(cells) if cells.dtype.kind == "O" else cells for _, cells in frame.items()]
+    return pd.concat(columns, axis="columns").set_axis(_escape(pd.Series(frame.columns)), axis=1)
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
-    positions, distinct = pd.factorize(cells.astype("str"), use_na_sentinel=False)
-    # The CSV writer would not quote a lone carriage return, so it would start a new row.
-    text = pd.Series(distinct).str.replace(r"\r\n?", "\n", regex=True)
-    text = text.mask(text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS), "'" + text)
-    return text.take(positions).set_axis(cells.index)
+def _escape(cells: pd.Series) -> pd.Series:
+    positions, distinct = pd.factorize(as_text(cells), use_na_sentinel=False)
+    text = pd.Series(distinct)
+    # The CSV writer would not quote for a carriage return alone, so it would start a new row.
+    text = text.where(text.str.contains("\n", na=True), text.str.replace("\r", "\n"))
+    runs = text.str.match(_FORMULA, na=False) & ~text.str.fullmatch(_HARMLESS, na=False)
+    return text.mask(runs, "'" + text).take(positions).set_axis(cells.index)
