@@ -86,7 +86,7 @@ def test_encodings(tmp_path, encoding):
 
 
 @pytest.mark.parametrize("word", ["São Paulo", "crème", "España", "Tromsø", "£5", "12°C"])
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_one_word_is_enough_for_the_usual_encodings(tmp_path, word, encoding):
     path = saved(tmp_path, f"n,word\n1,{word}\n".encode(encoding))
     assert read_table(path, ReadOptions()).frame["word"][0] == word

@@ -17,6 +17,8 @@ PARQUET = {".parquet", ".pq"}
 
 def to_frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     """A null does not change its column's dtype, so integers never become floats."""
+    if any(map(pa.types.is_dictionary, table.schema.types)):
+        table = table.cast(with_int32_codes(table.schema))
     frame = table.to_pandas(
         types_mapper=_pandas_dtype, integer_object_nulls=True, maps_as_pydicts="lossy"
     )
@@ -25,6 +27,17 @@ def to_frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     declared = {each["name"] for each in described if each["pandas_type"] == "categorical"}
     levels = {label: "category" for label in frame if str(label) in declared}
     return frame.astype(levels) if levels else frame
+
+
+def with_int32_codes(schema: pa.Schema) -> pa.Schema:
+    """pandas takes no unsigned codes for its categories, and its own may be too small for more."""
+
+    def widen(field: pa.Field) -> pa.Field:
+        if not pa.types.is_dictionary(kind := field.type):
+            return field
+        return field.with_type(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
+
+    return pa.schema(map(widen, schema), schema.metadata)
 
 
 def _pandas_dtype(kind: pa.DataType) -> Any:

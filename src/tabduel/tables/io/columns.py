@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
 
 from tabduel.errors import InputError
@@ -45,10 +46,11 @@ def with_plain_columns(raw: RawTable, expected: Collection[str]) -> RawTable:
 
 
 def is_blank(column: pd.Series) -> np.ndarray:
-    blank = column.isna()
-    if is_text(column):
-        blank |= column.str.isspace() | (column == "")
-    return blank.to_numpy()
+    if not is_text(column):
+        return column.isna().to_numpy()
+    cells = pa.array(column)
+    blank = pc.or_(pc.utf8_is_space(cells), pc.equal(cells, "")).fill_null(True)
+    return blank.to_numpy(zero_copy_only=False)
 
 
 def _flatten(

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tabduel.errors import InputError
-from tabduel.tables.io.arrow import PARQUET
+from tabduel.tables.io.arrow import PARQUET, with_int32_codes
 from tabduel.tables.io.compression import format_suffix, open_file
 from tabduel.tables.io.formats import NOT_DELIMITED
 from tabduel.tables.options import Source
@@ -54,16 +54,10 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
 
     tables = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
     first = next(tables)
-    schema = pa.schema(map(_roomy, first.schema), first.schema.metadata)
+    schema = with_int32_codes(first.schema)  # a later piece may hold more categories
     with pyarrow.parquet.ParquetWriter(path, schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table.cast(schema))
-
-
-def _roomy(field: pa.Field) -> pa.Field:
-    """A later piece may hold more categories than the first."""
-    coded = pa.types.is_dictionary(field.type)
-    return field.with_type(pa.dictionary(pa.int32(), field.type.value_type)) if coded else field
 
 
 def _write_delimited(frames: Iterable[pd.DataFrame], path: Path) -> None:
