@@ -150,8 +150,9 @@ def test_old_excel():
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.feather", "table.json", "t.dta"])
 def test_declared_levels_stay_categories(tmp_path, name):
-    levels = {"word": ["a", "A", "NA", None], "number": [3, 1, 3, 2]}
-    frame = pd.DataFrame(levels).astype("category")
+    code = 3 if name == "table.json" else LONG  # pandas rounds long levels as it writes JSON
+    levels = {"word": ["a", "A", "NA", None], "number": [code, code + 1, None, 2]}
+    frame = pd.DataFrame(levels, dtype=object).astype("category")
     if name == "table.json":
         frame.to_json(tmp_path / name, orient="table")
     elif name == "t.dta":
@@ -252,6 +253,10 @@ def test_a_nested_row_has_the_same_columns_alone_and_beside_others(row):
     for source in (NESTED[row], [NESTED[row], odd]):
         found = cells(read(source, FLAT))
         assert {name: found[name][0] for name in FLAT} == {n: FLAT[n][row] for n in FLAT}
+
+
+def test_an_empty_column_is_not_the_parent_of_its_neighbour():
+    assert cells(read({"x": None, "x.1": 3}, ["x.1"])) == {"x.1": [3]}
 
 
 def test_the_training_names_tell_one_nested_row_from_columns():

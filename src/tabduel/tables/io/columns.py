@@ -26,14 +26,16 @@ MAX_EXACT_FLOAT = 2**53
 def with_plain_columns(raw: RawTable, expected: Collection[str]) -> RawTable:
     limits.check_columns(raw.frame.shape[1])
     labelled = [(names.from_label(label), column) for label, column in raw.frame.items()]
-    columns, findings = [], list(raw.findings)
+    labels, columns, findings = {label for label, _ in labelled}, [], list(raw.findings)
     for position, (label, whole) in enumerate(labelled):
         for name, column in _flatten(label, _without_arrow_dtype(whole), expected):
             if name not in expected and _holds_nested(column):
                 message = f"{name!r} holds lists or objects with no regular fields, read as text."
                 findings.append(Finding("nested", name, message))
             column = _plain(column)
-            if name or not is_blank(column).all():
+            # An empty `x` beside `x.1` is not a nested column that lacks that field.
+            has_own_name = name and (name == label or name not in labels)
+            if has_own_name or not is_blank(column).all():
                 columns.append((name or f"Unnamed: {position}", column.array))
     limits.check_columns(len(columns))
     for name, count in Counter(name for name, _ in columns).items():

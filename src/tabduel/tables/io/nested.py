@@ -31,9 +31,9 @@ def split_up(name: str, cells: np.ndarray, expected: Collection[str]) -> dict[st
     if name in expected:
         return None
     filled = cells[~pd.isna(cells)]
-    wanted = _fields_among(expected, name)
     if not all(isinstance(cell, NESTED) for cell in filled):
         return None
+    wanted = _fields_among(expected, name)
     if not wanted and not _has_regular_fields([cell for cell in filled if len(cell)]):
         return None
     rows = [_fields(cell) if isinstance(cell, NESTED) else {} for cell in cells]

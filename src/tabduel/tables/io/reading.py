@@ -71,7 +71,8 @@ def _from_memory(source: object, expected: Collection[str]) -> RawTable:
     if hasattr(source, "__arrow_c_stream__"):
         # polars' own call avoids the string views that older versions of Arrow can't convert.
         table = source.to_arrow() if hasattr(source, "to_arrow") else source
-        return RawTable(to_frame(pa.table(table)))
+        if not isinstance(table, pa.Array | pa.ChunkedArray):  # a single column
+            return RawTable(to_frame(pa.table(table)))
     raise InputError(
         f"A {type(source).__name__} is not a table; pass a path, a pandas or polars frame, a dict "
         "or a list of dicts."
