@@ -1,4 +1,4 @@
-"""Dates with a two-digit year, which could be at either end."""
+"""The order, century and time zone of dates."""
 
 import pandas as pd
 import pytest
@@ -24,7 +24,7 @@ def load(days, spelling, **options):
 )
 @pytest.mark.parametrize("spelling", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d", "%y-%m-%d %H:%M"])
 def test_a_year_in_front_is_asked_about_and_then_holds_for_new_rows(days, spelling):
-    with pytest.raises(InputError, match="--date-order ymd"):
+    with pytest.raises(InputError, match="year first or last"):
         load(days, spelling)
     table = load(days, spelling, date_order="ymd")
     assert table.features.when.tolist() == days.tolist()
@@ -52,3 +52,76 @@ def test_one_slip_does_not_move_the_year(slip):
     frame = pd.DataFrame({"when": [*DAILY.strftime("%d/%m/%y"), slip]})
     table = load_table(frame, None, TableOptions()).table
     assert table.features.when[:-1].tolist() == DAILY.tolist()
+
+
+def read_new(table, *cells, **options):
+    return read_new_rows(pd.DataFrame({"when": cells}), table.schema, ReadOptions(**options))
+
+
+def test_a_column_with_both_date_orders_is_refused():
+    with pytest.raises(InputError, match="day first and others"):
+        load_table(pd.DataFrame({"when": ["13/01/2024", "01/13/2024"]}), None, TableOptions())
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "last"),
+    [
+        ("date_of_birth", 1940, 1999),
+        ("dob", 1930, 1960),
+        ("born", 1921, 2005),
+        ("born", 1950, 2024),
+        ("born", 2010, 2024),
+        ("when", 1940, 1999),
+        ("when", 1962, 2024),
+        ("when", 1995, 2024),
+        ("matures", 2024, 2055),
+    ],
+)
+@pytest.mark.parametrize("spelling", ["%d/%m/%y", "%d-%b-%y"])
+def test_two_digit_years_get_their_century_and_new_rows_keep_it(name, first, last, spelling):
+    days = pd.date_range(str(first), f"{last}-12-31", freq="97D")
+    frame = pd.DataFrame({name: days.strftime(spelling)})
+    table = load_table(frame, None, TableOptions(date_order="dmy")).table
+    assert table.features[name].tolist() == days.tolist()
+    assert read_new_rows(frame[:1], table.schema, ReadOptions()).features[name][0] == days[0]
+
+
+def test_short_years_in_new_rows_follow_the_full_ones_of_training():
+    table = load(pd.date_range("1940", "1999", freq="97D"), "%d/%m/%Y")
+    assert read_new(table, "13/02/45").features.when[0] == pd.Timestamp("1945-02-13")
+
+
+def test_a_date_in_another_order_is_refused_until_the_option_settles_it():
+    table, cells = load(DAILY, "%d/%m/%Y"), ("01/02/2023", "03/02/2023", "01/25/2023")
+    with pytest.raises(InputError, match="'when', 01/25/2023 is not in the order dmy"):
+        read_new(table, *cells)
+    assert read_new(table, *cells, date_order="mdy").features.when.dt.day.tolist() == [2, 2, 25]
+    confirmed = read_new(table, *cells, date_order="dmy")
+    assert confirmed.features.when.dt.day.fillna(0).tolist() == [1, 3, 0]
+    assert [finding.kind for finding in confirmed.findings] == ["unreadable"]
+
+
+def test_an_order_that_training_left_open_is_never_taken_from_other_rows():
+    table = load(DAILY, "%Y-%m-%d")
+    assert read_new(table, "25/01/2023").features.when[0] == pd.Timestamp("2023-01-25")
+    with pytest.raises(InputError, match="01/02/2023 could have the day or the month first"):
+        read_new(table, "25/01/2023", "01/02/2023")
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_the_training_zone_applies_to_new_rows(as_text):
+    clock = pd.Series(pd.date_range("2024-01-01", periods=50, freq="7h"))
+    zoned = clock.dt.tz_localize("Asia/Tokyo")
+    frame = pd.DataFrame({"when": zoned.astype(str) if as_text else zoned})
+    table = load_table(frame, None, TableOptions()).table
+    assert table.features.when.tolist() == clock.tolist()
+    for cells, notes in ((zoned.dt.tz_convert("UTC"), 0), (zoned.astype(str), 0), (clock, 1)):
+        new = read_new(table, *cells)
+        assert new.features.equals(table.features)
+        assert [finding.kind for finding in new.findings] == ["zone"] * notes
+
+
+def test_a_zone_that_training_lacked_is_reported():
+    new = read_new(load(DAILY, "%Y-%m-%d"), "2024-01-01 09:00+09:00")
+    assert new.features.when[0] == pd.Timestamp("2024-01-01 09:00")
+    assert "count as written" in new.findings[0].message

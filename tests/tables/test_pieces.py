@@ -9,10 +9,12 @@ from tabduel.tables.io import delimited, pieces
 from tabduel.tables.io.writing import write_pieces
 from tabduel.tables.new_rows import read_new_pieces, read_new_rows
 from tabduel.tables.options import ReadOptions
+from tabduel.tables.parsing.dates import DateFormat
 from tabduel.tables.schema import Column, Role, Schema
 
 ROLES = {"x": Role.NUMERIC, "note": Role.TEXT, "day": Role.DATETIME}
-SCHEMA = Schema(tuple(Column(*each) for each in ROLES.items()), "y", date_order="mdy")
+FORMATS = {"day": DateFormat("mdy")}
+SCHEMA = Schema(tuple(Column(n, role, "", FORMATS.get(n)) for n, role in ROLES.items()), "y")
 
 
 @pytest.fixture(autouse=True)
@@ -79,15 +81,15 @@ def test_a_late_sign_of_another_date_order_is_refused_and_nothing_is_written(tmp
     rows = ["x,note,day", *["1,a,01/02/2020"] * 300, "1,a,25/02/2020"]
     (path := tmp_path / "t.csv").write_text("\n".join(rows))
     frames = (new.features for new in read_new_pieces(path, SCHEMA, ReadOptions()))
-    with pytest.raises(InputError, match="later rows show that 01/02/2020"):
+    with pytest.raises(InputError, match="25/02/2020 is not in the order mdy"):
         write_pieces(frames, tmp_path / "out.csv")
     assert list(tmp_path.iterdir()) == [path]
 
 
 def test_one_column_cannot_change_its_decimal_mark_midway(tmp_path):
-    schema = Schema((Column("a", Role.NUMERIC), Column("b", Role.NUMERIC)), "y", decimal=".")
+    schema = Schema((Column("a", Role.NUMERIC), Column("b", Role.NUMERIC)), "y")
     (path := tmp_path / "t.csv").write_text("a,b\n" + '1.5,"1,250"\n' * 300 + '1.5,"1,25"\n' * 99)
-    with pytest.raises(InputError, match="In column 'b', later rows show that 1,250"):
+    with pytest.raises(InputError, match="In column 'b', 1,250 could hold"):
         list(read_new_pieces(path, schema, ReadOptions()))
 
 

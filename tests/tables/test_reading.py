@@ -26,7 +26,7 @@ HEADER, BODY = CLEAN.split("\n", 1)
 FEATURES = pd.DataFrame(
     {
         "price": [1234.5, 7.25, np.nan, 0.5],
-        "city": pd.Categorical(["köln", "paris", "köln", "paris"]),
+        "city": pd.Categorical(["Köln", "Paris", "Köln", "Paris"]),
         "seen": pd.to_datetime(["2024-01-31", "2024-02-01", "2024-03-15", "2023-12-01"]),
     }
 )
@@ -46,7 +46,7 @@ TEXTS = {
     "a space before a quote": CLEAN.replace(",Köln", ', "Köln"'),
     "question marks": CLEAN.replace("\n,", "\n?,"),
     "spreadsheet errors": CLEAN.replace("\n,", "\n#DIV/0!,"),
-    "other case": CLEAN.replace("7.25,Paris", "7.25,PARIS."),
+    "other case": CLEAN.replace("7.25,Paris", "7.25,PARIS "),
     "separate accents": CLEAN.replace("Köln", "Ko\u0308ln", 1),
     "a title": f"Sales report\n\n{CLEAN}",
     "a padded title": f"Sales report,,,\n,,,\n{CLEAN}",

@@ -136,7 +136,7 @@ def test_a_few_whole_numbers_are_classes_unless_told():
 @pytest.mark.parametrize(
     ("columns", "options", "cause"),
     [
-        ({"y": cycle("a", "A")}, {}, "same value"),
+        ({"y": cycle("a", "a ")}, {}, "same value"),
         ({"y": cycle(None)}, {}, "is empty"),
         ({"y": [f"name {row}" for row in COUNT]}, {}, "120 classes"),
         ({"y": [*"abcde", *map(str, COUNT[5:] % 20)]}, {}, "'a', which is not a number"),
@@ -148,7 +148,7 @@ def test_a_few_whole_numbers_are_classes_unless_told():
         ({}, {"drop": ["xx"]}, "did you mean 'x'"),
         ({}, {"drop": ["y"]}, "is the target"),
         ({}, {"order_by": "y"}, "is the target"),
-        ({}, {"problem": "ranking"}, "--problem"),
+        ({}, {"problem": "ranking"}, "can't be 'ranking'"),
         ({}, {"group": "x", "order_by": "x"}, "only one"),
         ({"g": cycle("a", "b")}, {"group": "g"}, "2 different values"),
         ({"t": cycle(1, 2, 3)}, {"order_by": "t"}, "3 different values"),

@@ -145,7 +145,7 @@ def test_given_test_rows():
     folds = task.split.folds
     assert task.split.fixed_test
     assert task.table.target[200:].tolist() == test["y"].tolist()
-    assert task.table.features["kind"][199:201].tolist() == ["b", "new"]
+    assert task.table.features["kind"][199:201].tolist() == ["b", "NEW"]
     assert sorted(np.concatenate([fold.validation for fold in folds])) == list(range(3, 200))
     assert all(fold.test.tolist() == list(range(200, 243)) for fold in folds)
     assert_apart(task, task.table.features["x"])
@@ -165,3 +165,29 @@ def test_given_test_rows():
 def test_unusable_test_rows(test, cause):
     with pytest.raises(InputError, match=cause):
         prepare(table(), test=test)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        np.linspace(20_000, 90_000, 60).astype(int),
+        np.linspace(20_000, 90_000, 60).astype(int).astype(str),
+        [f"{number:06d}" for number in range(59_970, 60_030)],
+        [str(10**19 + number) for number in range(60)],
+        [f"Q{1 + number % 4} {2000 + number // 4}" for number in range(60)],
+        pd.date_range("2023-10-29 00:00", periods=60, freq="5min", tz="Europe/London"),
+        *[pd.period_range("1990-01-01", periods=60, freq=each) for each in "YQMWDh"],
+    ],
+    ids=lambda times: str(times[0]),
+)
+def test_ids_and_periods_of_any_length_order_every_row(times):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"order_no": times, "x": rng.normal(size=60), "y": np.arange(60) + 0.5})
+    options = TableOptions(order_by="order_no")
+    task = prepare_task(
+        frame.sample(60, random_state=0), "y", options, seed=0, max_rows=lambda _: None
+    )
+    for fold in task.split.folds:
+        train, validation, test = (task.table.target[rows] for rows in vars(fold).values())
+        assert train.max() < validation.min() <= validation.max() < test.min()
+    assert len(task.split.learnable()) == 60

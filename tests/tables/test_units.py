@@ -67,7 +67,6 @@ def test_any_number_survives_its_unit_and_an_exponent_is_none(values):
 def test_mixed_units_are_named_and_never_pooled(patterns):
     table = load(written(*patterns))
     assert table.schema.roles.get("x") != "numeric"
-    assert not table.schema.units
     assert [finding.kind for finding in table.findings] == ["mixed"]
 
 
@@ -82,7 +81,7 @@ def test_new_rows_must_keep_the_unit():
 
 
 def test_a_doubtful_mark_before_a_unit_is_refused():
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal mark or a thousands"):
         load([f"1,{each} kg" for each in range(200, 260)])
 
 
@@ -90,4 +89,4 @@ def test_labels_and_codes_keep_their_suffix():
     doses = ["10 mg", "2.5 mg", "5 mg", "none"]
     table = load(["2A", "3A", "2A", "2"] * 15, doses * 15)
     assert table.schema.classes == tuple(doses)
-    assert set(table.features.x) == {"2", "2a", "3a"}
+    assert set(table.features.x) == {"2", "2A", "3A"}

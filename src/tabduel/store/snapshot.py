@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabduel.store.old_schemas import lift_schema
 from tabduel.tables.schema import Schema
 from tabduel.tables.table import Finding, Fold, Split, Table, Task
 
@@ -71,6 +72,8 @@ def pack_task(task: Task) -> tuple[str, bytes]:
 def unpack_task(name: str, description: str, packed: bytes, features: pd.DataFrame) -> Task:
     saved, arrays = json.loads(description), unpack_arrays(packed)
     findings = tuple(Finding(**each) for each in saved["findings"])
-    table = Table(features, arrays["target"], Schema.from_json(saved["schema"]), findings)
+    table = Table(
+        features, arrays["target"], Schema.from_json(lift_schema(saved["schema"])), findings
+    )
     folds = (Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in range(saved["folds"]))
     return Task(name, table, Split(tuple(folds), arrays["units"], **saved["split"]))

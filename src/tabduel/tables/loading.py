@@ -9,11 +9,11 @@ from tabduel.errors import InputError
 from tabduel.tables import names
 from tabduel.tables.io.reading import empty_rows, read_table
 from tabduel.tables.new_rows import Novelties, read_new_rows
-from tabduel.tables.options import Source, TableOptions
-from tabduel.tables.parsing.roles import assign_roles
-from tabduel.tables.parsing.spelling import with_spelling
-from tabduel.tables.parsing.target import MAX_NUMBERED_CLASSES, read_known_target, read_target
-from tabduel.tables.parsing.units import is_all_in, usual_unit
+from tabduel.tables.options import ReadOptions, Source, TableOptions
+from tabduel.tables.parsing.levels import joined_levels
+from tabduel.tables.parsing.measurements import Conventions, find_conventions
+from tabduel.tables.parsing.roles import Typed, assign_roles, kept_anyway
+from tabduel.tables.parsing.target import read_known_target, read_target
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Finding, RawTable, Table
 
@@ -22,57 +22,48 @@ from tabduel.tables.table import Finding, RawTable, Table
 class Loaded:
     table: Table
     cells: pd.DataFrame  # the same rows as they were read, dropped columns included
+    conventions: Conventions
 
 
 def load_table(source: Source, target: str | None, options: TableOptions) -> Loaded:
     """Without a `target`, the schema's is empty and the table's is all zeros."""
-    raw = read_table(source, options, expected=[] if target is None else [str(target)])
-    columns = list(raw.frame.columns)
+    raw = _read(source, options, expected=[] if target is None else [str(target)])
+    frame, columns = raw.frame, list(raw.frame.columns)
     name = "" if target is None else _find_target(target, raw)
     given = _given_roles(options, columns, name)
     measured = [each for each in columns if each not in given or given[each].role == Role.NUMERIC]
-    quantities = {*given, name} if options.problem == "regression" else set(given)
-    units = _units(raw.frame[measured], name, quantities)
-    schema = with_spelling(Schema((), name, units=units), raw, measured, options)
+    conventions = find_conventions(frame[measured], raw.separator, options)
     findings = list(raw.findings)
-    if schema.decimal == ",":
+    if conventions.decimal == ",":
         findings.append(Finding("spelling", None, "Numbers were read with a decimal comma."))
 
-    frame = raw.frame
     if len(empty := empty_rows(frame)):
         frame = frame.drop(index=empty)
     if frame.empty:
         raise InputError("Every row of the table is empty; pass one that holds data.")
-    values = np.zeros(len(frame))
+    schema, values = Schema((), ""), np.zeros(len(frame))
     if name:
-        outcome = read_target(frame[name], options.problem, schema)
-        schema = replace(schema, classes=outcome.classes, target_position=columns.index(name))
+        outcome = read_target(frame[name], options.problem, conventions, declared=name in given)
+        schema = Schema((), name, outcome.classes, columns.index(name), outcome.format)
         frame, values, left_out = _labelled(frame, outcome.values, schema, "Rows")
         findings += [*left_out, *outcome.findings]
     frame = frame.reset_index(drop=True)
 
-    typed = assign_roles(frame, given, schema)
-    schema = _with_units_in_use(replace(schema, columns=tuple(each.column for each in typed)))
-    kept = {each.column.name: each.values for each in typed if each.values is not None}
-    findings += [each.finding for each in typed if each.finding]
-    features = pd.DataFrame(kept, index=frame.index, copy=False)
-    return Loaded(Table(features, values, schema, tuple(findings)), frame)
+    typed = assign_roles(frame, name, given, conventions)
+    findings += [finding for each in typed for finding in each.findings]
+    schema, features = _assembled(schema, typed, frame.index)
+    return Loaded(Table(features, values, schema, tuple(findings)), frame, conventions)
 
 
 def type_features(frame: pd.DataFrame) -> tuple[Schema, pd.DataFrame]:
     """Type a frame with no target as `load_table` would, but keep every row and column."""
-    options = TableOptions()
-    raw = read_table(frame, options)
-    schema = with_spelling(
-        Schema((), "", units=_units(raw.frame, "", set())), raw, raw.frame.columns, options
-    )
-    columns = []
-    for typed in assign_roles(raw.frame, {}, schema):
-        name = typed.column.name
-        kept = Role.NUMERIC if raw.frame[name].dtype.kind in "iuf" else Role.CATEGORICAL
-        columns.append(Column(name, kept) if typed.values is None else typed.column)
-    schema = _with_units_in_use(replace(schema, columns=tuple(columns)))
-    return schema, schema.features(raw.frame)
+    cells = _read(frame, ReadOptions(), expected=[]).frame
+    conventions = find_conventions(cells, "", ReadOptions())
+    typed = [
+        kept_anyway(cells[each.column.name], conventions) if each.values is None else each
+        for each in assign_roles(cells, "", {}, conventions)
+    ]
+    return _assembled(Schema((), ""), typed, cells.index)
 
 
 def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table:
@@ -86,7 +77,7 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
         raise InputError(f"In the test table: {error.message}") from error
     if schema.target not in new.cells:
         raise InputError(f"The test table lacks the target {schema.target!r}; add it.")
-    values = read_known_target(new.cells[schema.target], new.schema)
+    values = read_known_target(new.cells[schema.target], new.schema.target_format)
     features, values, left_out = _labelled(new.features, values, schema, "Test rows")
     if len(values) < 2:
         raise InputError(f"The test table has too few rows with a {schema.target!r}; add some.")
@@ -94,30 +85,29 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     about_test = [*new.findings, *novelties.count(features).findings()]
     findings = [replace(each, message=f"Test table: {each.message}") for each in about_test]
     joined = pd.concat([table.features, features], ignore_index=True)
-    levels = {name: "category" for name, role in schema.roles.items() if role == Role.CATEGORICAL}
+    for name in table.features.select_dtypes("category"):
+        joined[name] = joined_levels(table.features[name], features[name])
     return Table(
-        joined.astype(levels),
+        joined,
         np.concatenate([table.target, values]),
         schema,
         (*table.findings, *left_out, *findings),
     )
 
 
-def _units(frame: pd.DataFrame, target: str, quantities: set[str]) -> dict[str, str]:
-    """The user has named `quantities` as such. Otherwise a target of few values holds labels."""
-
-    def holds(name: str, unit: str) -> bool:
-        labels = name == target and frame[name].nunique() <= MAX_NUMBERED_CLASSES
-        return name in quantities or (not labels and is_all_in(frame[name], unit))
-
-    usual = {str(name): usual_unit(cells) for name, cells in frame.items()}
-    return {name: unit for name, unit in usual.items() if unit and holds(name, unit)}
+def _read(source: Source, options: ReadOptions, expected: list[str]) -> RawTable:
+    """`read_table` gives durations as seconds, but the schema must know them for what they are."""
+    raw = read_table(source, options, expected)
+    passed = source.select_dtypes("timedelta").items() if isinstance(source, pd.DataFrame) else ()
+    for label, column in passed:
+        raw.frame[names.find(label, list(raw.frame.columns))] = column.array
+    return raw
 
 
-def _with_units_in_use(schema: Schema) -> Schema:
-    roles = schema.roles | ({} if schema.classes else {schema.target: Role.NUMERIC})
-    units = {name: unit for name, unit in schema.units.items() if roles.get(name) == Role.NUMERIC}
-    return replace(schema, units=units)
+def _assembled(schema: Schema, typed: list[Typed], index: pd.Index) -> tuple[Schema, pd.DataFrame]:
+    kept = {each.column.name: each.values for each in typed if each.values is not None}
+    columns = tuple(each.column for each in typed)
+    return replace(schema, columns=columns), pd.DataFrame(kept, index=index, copy=False)
 
 
 def _find_target(target: str, raw: RawTable) -> str:
@@ -137,7 +127,7 @@ def _given_roles(options: TableOptions, columns: list[str], target: str) -> dict
         ("--drop", options.drop, Role.DROPPED),
     ):
         for name in names.find_all(wanted, columns):
-            if name == target:
+            if name == target and role != Role.CATEGORICAL:
                 raise InputError(
                     f"{name!r} is the target, so take it out of {option}; --problem sets its kind."
                 )

@@ -13,11 +13,14 @@ from tabduel.tables.audit import checks as audit
 from tabduel.tables.audit.copies import find_copies
 from tabduel.tables.loading import Loaded, load_table, with_test_rows
 from tabduel.tables.options import Source, TableOptions
-from tabduel.tables.parsing.cells import to_levels
-from tabduel.tables.parsing.roles import unread_cells
+from tabduel.tables.parsing.identifiers import run_together
+from tabduel.tables.parsing.levels import infer_levels
+from tabduel.tables.parsing.measurements import measure
+from tabduel.tables.parsing.roles import level_findings
 from tabduel.tables.schema import Role
 from tabduel.tables.splits.folds import Splitter
 from tabduel.tables.table import Table, Task
+from tabduel.tables.text import as_text
 
 
 def prepare_task(
@@ -41,7 +44,10 @@ def prepare_task(
     columns = list(loaded.cells.columns)
     if options.group is not None:
         name = names.find(options.group, columns)
-        split = splitter.by_group(name, to_levels(loaded.cells[name]).cat.codes.to_numpy(int))
+        declared = name in names.find_all(options.categorical, columns)
+        groups = infer_levels(loaded.cells[name], declared=declared)
+        table = replace(table, findings=table.findings + level_findings(name, groups))
+        split = splitter.by_group(name, groups.values.cat.codes.to_numpy(int))
     elif options.order_by is not None:
         name = names.find(options.order_by, columns)
         split = splitter.forward(name, _time_ranks(loaded, name))
@@ -69,14 +75,29 @@ def audited(table: Table, options: TableOptions) -> tuple[Table, np.ndarray]:
 
 
 def _time_ranks(loaded: Loaded, name: str) -> np.ndarray:
-    cells, schema = loaded.cells[name], loaded.table.schema
-    if schema.roles.get(name) in (Role.DATETIME, Role.NUMERIC):
-        return pd.factorize(loaded.table.features[name], sort=True)[0]
-    for role in (Role.DATETIME, Role.NUMERIC):
-        times = schema.typed(cells, role)
-        if times.count() > len(unread_cells(cells, times)):
-            return pd.factorize(times, sort=True)[0]
-    raise InputError(
-        f"{name!r} holds neither dates nor numbers, so it gives no order; "
-        "pass --order-by a column that does."
+    """Each row's rank in time, or -1 if it has none."""
+    cells = loaded.cells[name]
+    if cells.dtype.kind in "iuM":  # exact, where floats and local clock times may not be
+        times = cells
+    elif loaded.table.schema.roles.get(name) in (Role.DATETIME, Role.NUMERIC):
+        times = loaded.table.features[name]
+    elif cells.dtype == "category" and cells.cat.ordered:
+        times = cells
+    else:
+        measured = measure(cells, loaded.conventions)
+        if not measured or measured.values.count() <= len(measured.unread):
+            raise InputError(
+                f"{name!r} holds neither dates nor numbers, so it gives no order; "
+                "pass --order-by a column that does."
+            )
+        times = measured.values
+        if run_together(cells, times):
+            times = _exact_numbers(cells, times)
+    return pd.factorize(times, sort=True)[0]
+
+
+def _exact_numbers(cells: pd.Series, floats: pd.Series) -> pd.Series:
+    pairs = zip(as_text(cells).fillna("").str.strip(), floats, strict=True)
+    return pd.Series(
+        [int(cell) if cell.isdecimal() else each for cell, each in pairs], dtype=object
     )

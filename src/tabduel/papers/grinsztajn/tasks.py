@@ -161,14 +161,16 @@ def _as_published(frame: pd.DataFrame, listing: Listing) -> Table:
         Column(name, Role.CATEGORICAL if all_coded or plain(name) in coded else Role.NUMERIC)
         for name in names
     )
-    schema = Schema(columns, target, decimal=".")
+    schema = Schema(columns, target).for_file(",", ReadOptions(decimal="."))
     features = schema.features(frame)
     if listing.suite.startswith("clf"):
-        values, classes = pd.factorize(schema.typed(frame[target], Role.CATEGORICAL), sort=True)
+        values, classes = pd.factorize(
+            Column(target, Role.CATEGORICAL).parse(frame[target]), sort=True
+        )
         schema = replace(schema, classes=tuple(classes))
         usable = len(classes) == 2 and (values >= 0).all()
     else:
-        values = schema.typed(frame[target], Role.NUMERIC).to_numpy()
+        values = schema.target_format.parse(frame[target]).to_numpy()
         usable = np.isfinite(values).all()
     if not usable:
         raise InputError(f"the last column, {target!r}, is not this task's target; move that last.")

@@ -6,7 +6,8 @@ import pandas as pd
 from tabduel.tables import names
 from tabduel.tables.audit.association import explained
 from tabduel.tables.options import to_paste
-from tabduel.tables.parsing.cells import to_levels
+from tabduel.tables.parsing.date_inference import is_birth
+from tabduel.tables.parsing.levels import Levels
 from tabduel.tables.schema import Role
 from tabduel.tables.splits.folds import MIN_TIMES
 from tabduel.tables.splits.sampling import stratified_sample
@@ -19,20 +20,20 @@ MIN_ENTITIES = 10
 
 
 def find_leaks(table: Table, rows: np.ndarray) -> list[Finding]:
-    """Columns that nearly give the target away in `rows`, by their values or by their gaps."""
+    """Columns that nearly give the target away in `rows`, by their values or by their blanks."""
     classify = bool(table.schema.classes)
     rows, target = _shuffled_sample(table, rows)
     enough = LEAK_IN_CLASSES if classify else LEAK_IN_QUANTITY
     findings = []
     for name, column in table.features.iloc[rows].items():
-        gaps = column.isna()
+        missing = column.isna()
         if table.schema.roles[name] == Role.TEXT:
-            column = to_levels(column)
-        if gaps.any() and (share := explained(gaps, target, classify)) >= enough:
+            column = Levels(fold=True).parse(column)
+        if missing.any() and (share := explained(missing, target, classify)) >= enough:
             sign = f"Whether {name!r} is blank explains {share:.0%} of the target"
         elif (share := explained(column, target, classify)) >= enough:
             sign = f"{name!r} alone explains {share:.0%} of the target"
-        elif classify and _is_one_class(target, ~gaps.to_numpy()):
+        elif classify and _is_one_class(target, ~missing.to_numpy()):
             sign = f"{name!r} is filled in for only one class of the target"
         else:
             continue
@@ -108,7 +109,7 @@ def _is_sorted(column: pd.Series) -> bool:
 
 def _is_time(name: str, column: pd.Series) -> bool:
     words = names.words(name)
-    if {"birth", "born", "dob", "birthday", "birthdate"}.intersection(words):
+    if is_birth(name):
         return False
     if column.dtype.kind == "M":
         return column.max() - column.min() >= pd.Timedelta(days=1) or _is_sorted(column)

@@ -8,7 +8,7 @@ from itertools import compress, pairwise
 
 from tabduel.errors import InputError
 from tabduel.tables import limits, names
-from tabduel.tables.parsing.cells import MEASUREMENT_GAPS
+from tabduel.tables.parsing.cells import MISSING_MEASUREMENTS
 from tabduel.tables.parsing.dates import looks_like_date
 from tabduel.tables.parsing.numbers import looks_like_number
 from tabduel.tables.table import Finding
@@ -85,7 +85,7 @@ def _is_measure(cell: str) -> bool:
 
 
 def _is_gap(cell: str) -> bool:
-    return cell.lower() in MEASUREMENT_GAPS
+    return cell.lower() in MISSING_MEASUREMENTS
 
 
 class _Body:

@@ -1,21 +1,42 @@
-"""Single cells: which are gaps, and which spellings are one level."""
+"""Single cells: which are missing values, and what each is as text."""
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tabduel.errors import InputError
+from tabduel.tables.text import TEXT, as_text, is_text
+
 SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
-GAPS = frozenset({"", "?", "na", "n/a", "nan", "nat", "null", "<na>", "\\n", *SPREADSHEET_ERRORS})
+MISSING = frozenset(
+    {"", "?", "na", "n/a", "nan", "nat", "null", "<na>", "\\n"} | SPREADSHEET_ERRORS
+)
 # These can be real levels ("none", a minus sign), but never a number or a date.
-MEASUREMENT_GAPS = GAPS | {"none", "missing", "unknown", "n.a.", ".", "-", "--", "–", "—"}
+MISSING_MEASUREMENTS = MISSING | {"none", "missing", "unknown", "n.a.", ".", "-", "--", "–", "—"}
 SAMPLE_CELLS = 200
+FIRST_CELLS = 200  # a cast that fails is slow, so it is tried on these first
 
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
-_PLAIN_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.(\d*?)0*)?")
-_TRUTH = {"true": "1", "false": "0"}
+
+
+class AmbiguousCellError(ValueError):
+    """A cell that its column's format can't settle. The message goes on from "In column x, "."""
+
+
+@contextmanager
+def naming_column(name: str) -> Iterator[None]:
+    try:
+        yield
+    except AmbiguousCellError as error:
+        raise InputError(f"In column {name!r}, {error}") from None
 
 
 def tidy(text: str) -> str:
@@ -23,36 +44,62 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
 
 
-def canonical(value: object) -> str:
-    """One string for every spelling of a level: 1, 1.0, "01" and True; "Yes", " yes" and "YES."."""
-    if isinstance(value, float | np.floating):
-        value = np.format_float_positional(value + 0, trim="-")  # adding 0 makes -0.0 plain 0
-    text = " ".join(unicodedata.normalize("NFKC", tidy(str(value))).casefold().split())
-    if number := _PLAIN_NUMBER.fullmatch(text):
-        sign, whole, fraction = number.groups()
-        return f"{sign}{whole}.{fraction}" if fraction else sign + whole
-    return _TRUTH.get(text) or text.removesuffix(".") or text
+def spell(cell: Any) -> str:
+    """Any cell as text, the same whichever type it came in: 1.0 is "1", and a missing one ""."""
+    if isinstance(cell, str):
+        return str(cell)
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float | np.floating):
+        if float(cell).is_integer():
+            return str(int(cell))
+        single = str(np.float32(cell)) if abs(cell) < 1e30 else ""
+        widened = 0 < len(single) < 10 and float(np.float32(cell)) == cell  # was a float32
+        return np.format_float_positional(float(single) if widened else float(cell))
+    if isinstance(cell, date | np.datetime64):
+        return str(pd.Timestamp(cell)).removesuffix(" 00:00:00")
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
 
 
-def to_levels(column: pd.Series, gaps: frozenset[str] = GAPS) -> pd.Series:
-    """The column as a category of canonical strings, in sorted order."""
+@dataclass(frozen=True)
+class TextFormat:
+    """Free text: only padding is removed."""
+
+    def parse_cells(self, cells: Iterable[Any]) -> np.ndarray:
+        texts = (spell(cell).strip() for cell in cells)
+        return np.array([None if text.lower() in MISSING else text for text in texts], object)
+
+    def parse(self, column: pd.Series) -> pd.Series:
+        if is_text(column):
+            return to_text(column)
+        return pd.Series(by_distinct(column, self.parse_cells), column.index, TEXT)
+
+
+def by_distinct(column: pd.Series, parse_cells: Callable[[list[Any]], np.ndarray]) -> np.ndarray:
+    """`parse_cells` of the whole column, for the work of its distinct values."""
     positions, values = pd.factorize(column)
-    return levels_of(positions, values, gaps).set_axis(column.index)
+    return parse_cells([*as_list(values), None])[positions]  # position -1 is a missing value
 
 
-def levels_of(positions: np.ndarray, values: pd.Index, gaps: frozenset[str] = GAPS) -> pd.Series:
-    """As `to_levels`, for a column that is factorized already."""
-    spelt = [canonical(value) for value in values.to_numpy()]
-    levels = sorted(set(spelt) - gaps)
-    code_of = {level: code for code, level in enumerate(levels)}
-    codes = np.array([*(code_of.get(each, -1) for each in spelt), -1])[positions]  # -1 is a gap
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels, dtype="str")))
+def as_list(values: pd.Index) -> list[Any]:
+    """Far quicker than iterating over Arrow strings."""
+    return values.to_numpy(object).tolist()
 
 
-def to_text(column: pd.Series, gaps: frozenset[str] = GAPS) -> pd.Series:
-    """The column as unpadded strings, with gaps as missing values."""
-    text = column.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(gaps))
+def cast(text: pd.Series, kind: pa.DataType) -> np.ndarray | None:
+    """Arrow's reading of a text column, if it can read every cell."""
+    cells = pa.array(text)
+    try:
+        cells[:FIRST_CELLS].cast(kind)
+        return cells.cast(kind).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def to_text(column: pd.Series, missing: frozenset[str] = MISSING) -> pd.Series:
+    """The column as unpadded strings, with NaN for the `missing` spellings."""
+    text = as_text(column).str.strip()
+    return text.mask(text.str.lower().isin(missing))
 
 
 def holds_text(column: pd.Series) -> bool:
@@ -62,14 +109,27 @@ def holds_text(column: pd.Series) -> bool:
 def sample(column: pd.Series) -> list[str]:
     """Filled cells from all over the column, as text: enough to judge what it holds."""
     cells = (cell.strip() for cell in _spread(column))
-    filled = [cell for cell in cells if cell.lower() not in MEASUREMENT_GAPS]
+    filled = [cell for cell in cells if cell.lower() not in MISSING_MEASUREMENTS]
     if len(filled) < SAMPLE_CELLS / 10 and len(column) > SAMPLE_CELLS:
-        return _spread(to_text(column, MEASUREMENT_GAPS).dropna())
+        return _spread(to_text(column, MISSING_MEASUREMENTS).dropna())
     return filled
 
 
 def _spread(column: pd.Series) -> list[str]:
     """Four runs of rows, evenly spaced: slices of an Arrow column cost nothing."""
-    cells, run = pa.array(column.astype("str")), SAMPLE_CELLS // 4
+    cells, run = pa.array(as_text(column)), SAMPLE_CELLS // 4
     starts = range(0, len(cells), max(run, (len(cells) - run) // 3))
     return [cell for start in starts for cell in cells[start : start + run].to_pylist() if cell]
+
+
+def is_filled(cell: Any) -> bool:
+    """Would it be a loss if this cell gave no number or date? Infinity counts as missing."""
+    text = spell(cell).strip().lower()
+    return text not in MISSING_MEASUREMENTS and text.lstrip("+-") not in ("inf", "infinity")
+
+
+def unread_cells(cells: pd.Series, values: pd.Series) -> pd.Series:
+    """The filled cells that did not become a number or a date, as text."""
+    lost = cells[values.isna().to_numpy() & cells.notna().to_numpy()]
+    filled = by_distinct(lost, lambda distinct: np.array([*map(is_filled, distinct)]))
+    return as_text(lost[filled]).str.strip()

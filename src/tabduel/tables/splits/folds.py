@@ -24,10 +24,10 @@ class Splitter:
     rng: np.random.Generator
 
     def at_random(self) -> Split:
-        return self._crosswise(np.arange(len(self.copies)), self.copies, "", "")
+        return self._cross_validation(np.arange(len(self.copies)), self.copies, "", "")
 
     def by_group(self, name: str, groups: np.ndarray) -> Split:
-        """`groups` holds a code for each row, or -1 for a gap: such a row is a group of its own."""
+        """`groups` holds a code for each row, or -1 if it has none: it is then its own group."""
         units = np.where(groups < 0, groups.max() + 1 + self.copies, groups)
         if (count := len(np.unique(units))) < FOLDS:
             raise InputError(
@@ -36,10 +36,10 @@ class Splitter:
             )
         rows = np.flatnonzero(units == units[self.copies])
         note = _left_out(len(units) - len(rows), "copies of a row in another group")
-        return self._crosswise(rows, units, f" that keep each {name!r} on one side", note)
+        return self._cross_validation(rows, units, f" that keep each {name!r} on one side", note)
 
     def forward(self, name: str, times: np.ndarray) -> Split:
-        """`times` ranks the rows, with -1 for a gap. Rows of one time stay together."""
+        """`times` ranks the rows, with -1 for no time. Rows of one time stay together."""
         dated = np.flatnonzero(times >= 0)
         earliest = np.full(len(times), times.max())
         np.minimum.at(earliest, self.copies[dated], times[dated])
@@ -88,7 +88,9 @@ class Splitter:
         )
         return self._checked(Split(folds, self.copies, description, fixed_test=True))
 
-    def _crosswise(self, rows: np.ndarray, units: np.ndarray, manner: str, note: str) -> Split:
+    def _cross_validation(
+        self, rows: np.ndarray, units: np.ndarray, manner: str, note: str
+    ) -> Split:
         rows, sampled = self._sample(rows, units)
         repeats = 3 if len(rows) < 500 else 2 if len(rows) < 2000 else 1
         folds = []
@@ -96,7 +98,7 @@ class Splitter:
             part = self._deal(rows, units)
             for at in range(FOLDS):
                 rest = rows[part != at]
-                validating = self._a_fifth(rest, units)
+                validating = self._validation_rows(rest, units)
                 folds.append(Fold(rest[~validating], rest[validating], rows[part == at]))
         kind = "stratified" if self.table.schema.classes else "random"
         again = {1: "", 2: ", drawn twice", 3: ", drawn three times"}[repeats]
@@ -122,7 +124,7 @@ class Splitter:
         part[order] = np.arange(len(order)) % FOLDS
         return part[unit]
 
-    def _a_fifth(self, rows: np.ndarray, units: np.ndarray) -> np.ndarray:
+    def _validation_rows(self, rows: np.ndarray, units: np.ndarray) -> np.ndarray:
         """Which rows validate. Each stratum's first unit stays, so that training has them all."""
         if not len(rows):
             return np.zeros(0, bool)
