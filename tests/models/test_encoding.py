@@ -52,9 +52,9 @@ def test_a_scaled_target_comes_back(values, scale):
     np.testing.assert_allclose(back, values, atol=0.02)
 
 
-def test_gaps_levels_and_their_sources():
+def test_missing_values_levels_and_their_sources():
     train = pd.DataFrame({"n": [1.0, np.nan, 3.0], "c": ["b", None, "a"]})
-    new = pd.DataFrame({"n": [pd.NA, 5.0], "c": [None, "z"]})
+    new = pd.DataFrame({"n": [np.nan, 5.0], "c": [None, "z"]})
     roles = {"n": Role.NUMERIC, "c": Role.CATEGORICAL}
     coded = Encoder.fit(train, roles, Encoding()).transform(new)
     assert coded.numeric.tolist() == [[2, 1], [5, 0]]
@@ -72,7 +72,7 @@ def test_dates_and_texts_become_numbers_that_survive_saving():
         }
     )
     roles = {"when": Role.DATETIME, "said": Role.TEXT}
-    encoder = Encoder.restore(Encoder.fit(frame, roles, Encoding(keep_gaps=True)).state())
+    encoder = Encoder.restore(Encoder.fit(frame, roles, Encoding(keep_missing=True)).state())
     numeric = encoder.transform(frame).numeric
     assert numeric[0, :5].tolist() == [2.5, 1, 3, 5, 12]  # a Saturday
     assert np.isnan(numeric[1, :5]).all()

@@ -15,7 +15,9 @@ from tabduel.errors import InputError
 from tabduel.models import TabNetClassifier, TabNetPretrainer, TabNetRegressor
 from tabduel.models.base import Deadline, Rows
 from tabduel.models.encoding import Encoder
-from tabduel.models.networks.tabnet import MODEL, PRESETS, learner
+from tabduel.models.networks.tabnet import learner
+from tabduel.models.networks.tabnet.model import MODEL
+from tabduel.models.networks.tabnet.presets import PRESETS
 from tabduel.models.predictor import Predictor
 from tabduel.tables.schema import Role
 

@@ -3,23 +3,23 @@
 import importlib
 from typing import Any
 
-_NETWORKS = {
-    "MLP": "mlp",
-    "ResNet": "resnet",
-    "FTTransformer": "ft_transformer",
-    "SAINT": "saint",
-    "TabNet": "tabnet",
-    "NODE": "node",
-    "DNFNet": "dnf_net",
-    "CNN1D": "cnn_1d",
-    "TabM": "tabm",
-    "RealMLP": "realmlp",
-}
+_NETWORKS = (
+    "MLP",
+    "ResNet",
+    "FTTransformer",
+    "SAINT",
+    "TabNet",
+    "NODE",
+    "DNFNet",
+    "CNN1D",
+    "TabM",
+    "RealMLP",
+)
 _EXPORTS = {
-    f"{network}{kind}": module
-    for network, module in _NETWORKS.items()
+    f"{network}{kind}": "tabnet.estimators" if network == "TabNet" else "estimators"
+    for network in _NETWORKS
     for kind in ("Classifier", "Regressor")
-} | {"TabNetPretrainer": "tabnet"}
+} | {"TabNetPretrainer": "tabnet.pretrainer"}
 __all__ = list(_EXPORTS)
 
 

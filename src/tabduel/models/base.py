@@ -8,10 +8,12 @@ from typing import Literal, Self
 
 import numpy as np
 
+from tabduel.models.devices import usable_threads
 from tabduel.models.encoding import Inputs, State
 from tabduel.models.space import Params, Space
 
 Family = Literal["trees", "networks", "baseline", "other"]
+LARGE_BATCH = 2000  # rows; on fewer, threads cost more than they save
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Learner(ABC):
 
     device = "cpu"  # or "cuda:N", for a learner that can train there
     metric: str | None = None  # the name of what to train and stop for; None for the papers' loss
+    threads: int | None = 1  # that predict a large batch; None for all that the process may use
     length = 0  # the rounds or epochs that `fit` kept, if it stopped on held-out rows
 
     def __init__(self, params: Params, classes: int, seed: int) -> None:
@@ -71,7 +74,10 @@ class Learner(ABC):
 
     @abstractmethod
     def predict(self, inputs: Inputs) -> np.ndarray:
-        """Probabilities, rows × classes; or one value per row."""
+        """Probabilities, rows × classes; or one value per row. Threads may call it at once."""
+
+    def threads_for(self, inputs: Inputs) -> int:
+        return 1 if len(inputs) < LARGE_BATCH else self.threads or usable_threads()
 
     @abstractmethod
     def state(self) -> State:

@@ -1,5 +1,6 @@
 """Which device a fit runs on. Fitted models are saved for the CPU."""
 
+import os
 import sys
 
 from tabduel.errors import InputError, unknown_name
@@ -26,6 +27,14 @@ def device_for(wanted: str, slot: int) -> str:
     if wanted == "cuda":
         raise InputError("PyTorch finds no GPU; install its CUDA build, or use --device cpu.")
     return "cpu"
+
+
+def usable_threads() -> int:
+    """OMP_NUM_THREADS, or else the cores that this process may use."""
+    import loky
+
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    return max(1, int(limit)) if limit.isdecimal() else loky.cpu_count()
 
 
 def release_memory() -> None:

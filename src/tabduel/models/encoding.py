@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tabduel.models import derived, scaling
+from tabduel.models import derived, ranks, scaling
 from tabduel.tables.schema import Role
 
 State = dict[str, np.ndarray]
@@ -32,11 +33,13 @@ class Encoding:
     """The input that a model wants."""
 
     numeric: scaling.Scale = "raw"
-    keep_gaps: bool = False  # otherwise a gap becomes the median, beside a column that marks it
+    keep_missing: bool = False  # otherwise it becomes the median, beside a column that marks it
     one_hot: bool = False  # otherwise categories arrive as codes
     max_levels: int = 1000  # per column; rarer levels count as unknown
     bounded: bool = False  # a number past the training range counts as the range's end
     prescaled: bool = False  # only the numbers derived from dates and texts are still to be scaled
+    text_limit: int | None = None  # the characters of a cell that are read, if not all
+    time_unit: str = "us"  # the finest part of a date that is read
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Inputs:
         """Numeric columns, then codes, as one float32 array."""
         if not self.cardinalities:
             return self.numeric
-        return np.hstack([self.numeric, self.codes], dtype=np.float32)
+        return np.concatenate([self.numeric, self.codes], axis=1, dtype=np.float32)
 
     @property
     def code_columns(self) -> list[int]:
@@ -66,10 +69,14 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Encoder:
+    """Numbers, dates and texts become "numbers", which are scaled; levels become codes."""
+
     encoding: Encoding
     roles: dict[str, Role]
-    levels: dict[str, list[str | None]]  # None is the level of a gap
-    arrays: State  # `text<i>` per text column; `knots`, `medians`, `range`, `gappy` for numbers
+    levels: dict[str, list[str | None]]  # None is the level of a missing value
+    # `text<i>` for the text in column i; `ranks<i>` for number i, if it needs them; and for all
+    # numbers `knots`, `medians`, `range` and the positions of those `with_missing` values.
+    arrays: State
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, roles: Mapping[str, Role], encoding: Encoding) -> Self:
@@ -79,91 +86,69 @@ class Encoder:
             if role == Role.CATEGORICAL
         }
         arrays = {
-            f"text{position}": derived.fit_text(frame[name])
+            f"text{position}": derived.fit_text(frame[name], encoding.text_limit)
             for position, (name, role) in enumerate(roles.items())
             if role == Role.TEXT
         }
+        reader = cls(encoding, dict(roles), levels, arrays)
+        numbers = reader._numbers(frame)
+        knots = scaling.fit(numbers, encoding.numeric)
+        arrays |= reader._fit_ranks(numbers, knots)
         encoder = cls(encoding, dict(roles), levels, arrays)
-        numbers, _ = encoder._numbers(frame)
-        arrays["knots"] = scaling.fit(numbers, encoding.numeric)
+        if encoder._ranks:
+            numbers = encoder._with_ranks(numbers)
+            knots = scaling.fit(numbers, encoding.numeric)
         least, arrays["medians"], most = scaling.quantiles(numbers, np.array([0, 0.5, 1]))
-        arrays["range"] = np.stack([least, most])
-        arrays["gappy"] = np.flatnonzero(np.isnan(numbers).any(axis=0))
+        arrays["knots"], arrays["range"] = knots, np.stack([least, most])
+        arrays["with_missing"] = np.flatnonzero(np.isnan(numbers).any(axis=0))
         return encoder
+
+    def transform(self, columns: Columns) -> Inputs:
+        encoding, arrays = self.encoding, self.arrays
+        numbers = self._with_ranks(self._numbers(columns))
+        if encoding.bounded:
+            numbers = scaling.clip(numbers, arrays["range"][0], arrays["range"][1])
+        marks = []
+        if not encoding.keep_missing:
+            missing = np.isnan(numbers)
+            np.copyto(numbers, arrays["medians"], where=missing)
+            marks.append(missing.take(arrays["with_missing"], axis=1))
+        scaled = self._scaler(numbers)
+        if encoding.prescaled:
+            scaled[:, self._given[1]] = numbers[:, self._given[1]]
+        codes = self._codes(columns, len(numbers))
+        if encoding.one_hot:
+            marks.append(self._one_hot(codes))
+            codes = codes[:, :0]
+        numeric = np.concatenate([scaled, *marks], axis=1, dtype=np.float32)
+        return Inputs(numeric, codes, self._cardinalities, self._sources)
+
+    def invert(self, name: str, scaled: np.ndarray) -> np.ndarray:
+        """A numeric column's own values, from those that `transform` gives."""
+        position = self._spans[name].start
+        knots = self.arrays["knots"][:, [position]]
+        return self._without_ranks(scaling.invert(scaled, knots, self.encoding.numeric), position)
 
     def example_rows(self, count: int, seed: int) -> dict[str, np.ndarray]:
         """Made-up typed rows within the training ranges, with some missing values."""
-        random, rows, position = np.random.default_rng(seed), {}, 0
-        for index, (name, role) in enumerate(self.roles.items()):
+        random, rows = np.random.default_rng(seed), {}
+        for name, role in self.roles.items():
             if role == Role.CATEGORICAL:
-                values = random.choice(np.array([*self.levels[name], None], object), count)
+                values = random.choice(np.array(self.levels[name] or [None], object), count)
             elif role == Role.TEXT:
                 letters = random.choice(list("etaoin shrdlu"), (count, 30))
                 values = np.array(["".join(each) for each in letters], object)
-                position += self.arrays[f"text{index}"].shape[1]
             else:
-                values = random.uniform(*self.arrays["range"][:, position], count)
-                values[random.random(count) < 0.1] = np.nan
-                position += 1
+                position = self._spans[name].start
+                median = self.arrays["medians"][position]
+                ends = random.choice(self.arrays["range"][:, position], count)
+                values = median + (ends - median) * random.random(count) ** 3  # most are central
+                values = self._without_ranks(values, position)
                 if role == Role.DATETIME:
-                    values, position = (values * 86400).astype("datetime64[s]"), position + 4
+                    values = (values * 86_400).astype("datetime64[s]")
+            values[random.random(count) < 0.1] = None  # NaN or NaT, by the array's type
             rows[name] = values
         return rows
-
-    def transform(self, columns: Columns) -> Inputs:
-        frame = pd.DataFrame(columns)
-        numbers, sources = self._numbers(frame)
-        if self.encoding.bounded:
-            numbers = numbers.clip(*self.arrays["range"])
-        marks = []
-        if not self.encoding.keep_gaps:
-            gaps = np.isnan(numbers)
-            numbers = np.where(gaps, self.arrays["medians"], numbers)
-            marks.append(gaps[:, self.arrays["gappy"]])
-            sources += [sources[column] for column in self.arrays["gappy"]]
-        blocks = [scaling.apply(numbers, self.arrays["knots"], self.encoding.numeric), *marks]
-        if self.encoding.prescaled:
-            given = [self.roles[name] == Role.NUMERIC for name in sources[: numbers.shape[1]]]
-            blocks[0] = np.where(given, numbers, blocks[0])
-
-        coded: list[np.ndarray] = []
-        for name, levels in self.levels.items():
-            codes = _codes(frame[name], levels)
-            if self.encoding.one_hot:
-                blocks.append(codes[:, None] == np.arange(1, len(levels) + 1))
-                sources += [name] * len(levels)
-            else:
-                coded.append(codes)
-        as_codes = {} if self.encoding.one_hot else self.levels
-        return Inputs(
-            np.hstack(blocks, dtype=np.float32),
-            np.column_stack(coded) if coded else np.empty((len(frame), 0), np.int32),
-            tuple(len(levels) + 1 for levels in as_codes.values()),
-            (*sources, *as_codes),
-        )
-
-    def _numbers(self, frame: pd.DataFrame) -> tuple[np.ndarray, list[str]]:
-        """Every column but the categorical ones as floats, and the source of each."""
-        blocks, sources = [np.empty((len(frame), 0))], []
-        floats = frame.select_dtypes(np.float64)  # quicker at once than column by column
-        ready = dict(zip(floats.columns, floats.to_numpy().T, strict=True))
-        for position, (name, role) in enumerate(self.roles.items()):
-            match role:
-                case Role.NUMERIC if name in ready:
-                    block = ready[name][:, None]
-                case Role.NUMERIC:
-                    block = frame[name].to_numpy(np.float64, na_value=np.nan)[:, None]
-                case Role.DATETIME:
-                    block = derived.calendar(frame[name])
-                case Role.TEXT:
-                    block = derived.embed_text(frame[name], self.arrays[f"text{position}"])
-                case _:
-                    continue
-            blocks.append(block)
-            sources += [name] * block.shape[1]
-        numbers = np.hstack(blocks)
-        numbers[np.isinf(numbers)] = np.nan
-        return numbers, sources
 
     def state(self) -> State:
         layout = {"encoding": asdict(self.encoding), "roles": self.roles, "levels": self.levels}
@@ -176,8 +161,141 @@ class Encoder:
         arrays = {key: array for key, array in state.items() if key != "layout"}
         return cls(Encoding(**layout["encoding"]), roles, layout["levels"], arrays)
 
+    def _numbers(self, columns: Columns) -> np.ndarray:
+        """Every column but the categorical ones, as a new array of floats."""
+        (names, positions), encoding = self._given, self.encoding
+        rows = len(columns[next(iter(self.roles))])
+        numbers = np.empty((rows, len(self._number_sources)))
+        if names and isinstance(columns, pd.DataFrame):
+            numbers[:, positions] = columns[names].to_numpy(np.float64, na_value=np.nan)
+        elif names:
+            numbers[:, positions] = np.array([columns[name] for name in names]).T
+        for name, directions in self._derived.items():
+            numbers[:, self._spans[name]] = (
+                derived.calendar(columns[name], encoding.time_unit)
+                if directions is None
+                else derived.embed_text(columns[name], directions, encoding.text_limit)
+            )
+        numbers[np.isinf(numbers)] = np.nan
+        return numbers
 
-def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str | None]]:
+    def _fit_ranks(self, numbers: np.ndarray, knots: np.ndarray) -> State:
+        roles = np.array([self.roles[name] for name in self._number_sources], str)
+        fitted = ranks.fit(numbers, knots, self.encoding.numeric, exact=roles == Role.DATETIME)
+        ranked = {Role.DATETIME} if self.encoding.prescaled else {Role.DATETIME, Role.NUMERIC}
+        return {f"ranks{at}": each for at, each in fitted.items() if roles[at] in ranked}
+
+    def _with_ranks(self, numbers: np.ndarray) -> np.ndarray:
+        """Ranks replace their numbers, in place, or follow all the numbers."""
+        if not self._ranks:
+            return numbers
+        ranked = np.column_stack(
+            [ranks.apply(numbers[:, at], each) for at, each in self._ranks.items()]
+        )
+        if self._appends_ranks:
+            return np.hstack([numbers, ranked])
+        numbers[:, list(self._ranks)] = ranked
+        return numbers
+
+    def _without_ranks(self, values: np.ndarray, position: int) -> np.ndarray:
+        replaced = position in self._ranks and not self._appends_ranks
+        return ranks.invert(values, self._ranks[position]) if replaced else values
+
+    def _codes(self, columns: Columns, rows: int) -> np.ndarray:
+        codes = np.empty((rows, len(self.levels)), np.int32)
+        for position, (name, code_of) in enumerate(self._level_codes.items()):
+            if isinstance(column := columns[name], np.ndarray):
+                codes[:, position] = [code_of.get(level, UNKNOWN) for level in column.tolist()]
+            else:
+                positions, seen = _factorize(column)
+                codes[:, position] = np.take(
+                    [code_of.get(each, UNKNOWN) for each in seen], positions
+                )
+        return codes
+
+    def _one_hot(self, codes: np.ndarray) -> np.ndarray:
+        marks = np.zeros((len(codes), self._level_starts[-1]), bool)
+        rows, columns = codes.nonzero()  # an unknown level marks nothing
+        marks[rows, self._level_starts[columns] + codes[rows, columns] - 1] = True
+        return marks
+
+    # What follows is worked out once, as it would take most of the time of encoding one row.
+
+    @cached_property
+    def _derived(self) -> dict[str, np.ndarray | None]:
+        """The text columns with their directions, and the dates with None."""
+        return {
+            name: self.arrays[f"text{position}"] if role == Role.TEXT else None
+            for position, (name, role) in enumerate(self.roles.items())
+            if role in (Role.TEXT, Role.DATETIME)
+        }
+
+    @cached_property
+    def _spans(self) -> dict[str, slice]:
+        """Where each column's numbers lie."""
+        spans, start = {}, 0
+        for name, role in self.roles.items():
+            if name in self._derived:
+                directions = self._derived[name]
+                width = derived.CALENDAR_PARTS if directions is None else directions.shape[1]
+            else:
+                width = int(role == Role.NUMERIC)
+            spans[name], start = slice(start, start + width), start + width
+        return spans
+
+    @cached_property
+    def _number_sources(self) -> list[str]:
+        return [name for name, span in self._spans.items() for _ in range(span.start, span.stop)]
+
+    @cached_property
+    def _given(self) -> tuple[list[str], np.ndarray]:
+        """The numeric columns, and their positions among the numbers."""
+        names = [name for name, role in self.roles.items() if role == Role.NUMERIC]
+        return names, np.array([self._spans[name].start for name in names], int)
+
+    @cached_property
+    def _ranks(self) -> dict[int, np.ndarray]:
+        keys = (f"ranks{position}" for position in range(len(self._number_sources)))
+        return {at: self.arrays[key] for at, key in enumerate(keys) if key in self.arrays}
+
+    @property
+    def _appends_ranks(self) -> bool:
+        """A model of standardised numbers may need their distances, which ranks do not keep."""
+        return self.encoding.numeric == "standard"
+
+    @cached_property
+    def _scaler(self) -> scaling.Scaler:
+        return scaling.Scaler(self.arrays["knots"], self.encoding.numeric)
+
+    @cached_property
+    def _level_codes(self) -> dict[str, dict[str | None, int]]:
+        return {
+            name: {level: code for code, level in enumerate(levels, start=1)}
+            for name, levels in self.levels.items()
+        }
+
+    @cached_property
+    def _level_starts(self) -> np.ndarray:
+        return np.cumsum([0, *map(len, self.levels.values())])
+
+    @cached_property
+    def _cardinalities(self) -> tuple[int, ...]:
+        coded = [] if self.encoding.one_hot else self.levels.values()
+        return tuple(len(levels) + 1 for levels in coded)
+
+    @cached_property
+    def _sources(self) -> tuple[str, ...]:
+        sources = list(self._number_sources)
+        if self._appends_ranks:
+            sources += [sources[position] for position in self._ranks]
+        if not self.encoding.keep_missing:
+            sources += [sources[position] for position in self.arrays["with_missing"]]
+        for name, levels in self.levels.items():
+            sources += [name] * (len(levels) if self.encoding.one_hot else 1)
+        return tuple(sources)
+
+
+def _factorize(column: pd.Series | pd.Categorical) -> tuple[np.ndarray, list[str | None]]:
     positions, values = pd.factorize(column, use_na_sentinel=False)
     return positions, [None if pd.isna(value) else str(value) for value in values.tolist()]
 
@@ -189,9 +307,3 @@ def _common_levels(column: pd.Series, limit: int) -> list[str | None]:
     if len(levels) > RARE_FROM:
         kept = kept[counts[kept] > 1]
     return sorted({levels[each] for each in kept}, key=lambda level: (level is None, level))
-
-
-def _codes(column: pd.Series, levels: list[str | None]) -> np.ndarray:
-    code_of = {level: code for code, level in enumerate(levels, start=1)}
-    positions, seen = _factorize(column)
-    return np.array([code_of.get(level, UNKNOWN) for level in seen], np.int32)[positions]

@@ -2,13 +2,31 @@
 
 import importlib
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from tabduel.models import scaling
 from tabduel.models.base import Deadline, Learner, Model, Rows
 from tabduel.models.encoding import Encoding, Inputs, State
 from tabduel.models.space import LogUniform, Space
+
+MOST_REWEIGHTINGS = 50
+LEAST_ERROR = 1e-3  # of the mean error; a row that fits better than this weighs no more
+
+
+def _least_absolute_error(ridge: Any, X: np.ndarray, y: np.ndarray, deadline: Deadline) -> None:
+    """Iteratively reweighted least squares: a row weighs 1 / |error|. It starts from the median."""
+    errors, previous = np.abs(y - np.median(y)), np.inf
+    floor = LEAST_ERROR * errors.mean() or 1
+    for _ in range(MOST_REWEIGHTINGS):
+        ridge.fit(X, y, sample_weight=1 / np.maximum(errors, floor))
+        errors = np.abs(y - ridge.predict(X))
+        loss = errors.sum() + ridge.alpha * (ridge.coef_ @ ridge.coef_) / 2
+        if loss >= previous * (1 - 1e-5) or deadline.passed():
+            return
+        previous = loss
 
 
 class Linear(Learner):
@@ -23,7 +41,10 @@ class Linear(Learner):
         model = LogisticRegression(C=1 / penalty, max_iter=300) if self.classes else Ridge(penalty)
         numeric = train.inputs.numeric
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(numeric.astype(np.float64), train.target)
+            if self.metric == "mae":
+                _least_absolute_error(model, numeric.astype(np.float64), train.target, deadline)
+            else:
+                model.fit(numeric.astype(np.float64), train.target)
         self.fitted = {
             "weights": np.atleast_2d(model.coef_).T,
             "bias": np.atleast_1d(model.intercept_),
@@ -33,10 +54,10 @@ class Linear(Learner):
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         # Held to the training range, one mistyped cell cannot swamp a score.
-        numeric = inputs.numeric.clip(self.fitted["low"], self.fitted["high"])
+        numeric = scaling.clip(inputs.numeric, self.fitted["low"], self.fitted["high"])
         scores = numeric @ self.fitted["weights"] + self.fitted["bias"]
         if self.classes == 2:
-            return special.expit(np.hstack([-scores, scores]))
+            return special.expit(scores * [-1, 1])
         return special.softmax(scores, axis=1) if self.classes else scores[:, 0]
 
     def state(self) -> State:

@@ -1,15 +1,20 @@
-"""A user's own scikit-learn estimator as a contestant, named `package.module:Name`."""
+"""A user's own scikit-learn estimator as a contestant, named `package.module:Name`.
+
+An estimator object with parameters of its own is named `package.module:Name-<their digest>`.
+"""
 
 import hashlib
 import importlib
 import inspect
+import json
+import math
+import re
 import sys
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
-from scipy import stats
 
 from tabduel.errors import InputError
 from tabduel.models.base import Deadline, Family, Model, Rows
@@ -19,22 +24,38 @@ from tabduel.models.space import Choice, Distribution, Params, Rounded, Space
 
 
 class Plugin(SklearnLearner):
-    def __init__(
-        self, estimator_class: type, source: str, params: Params, classes: int, seed: int
-    ) -> None:
-        """`source` is the digest of the estimator's file where the command runs."""
+    def __init__(self, given: Any, source: str, params: Params, classes: int, seed: int) -> None:
+        """`given` is a class or an unfitted estimator, or None if only saved fits are wanted.
+
+        `source` is the digest of the estimator's file where the command runs.
+        """
         super().__init__(params, classes, seed)
-        self.estimator_class, self.source = estimator_class, source
+        self.given, self.source = given, source
 
     def warm_up(self) -> None:
-        imported = self.estimator_class.__module__ != "__main__"  # otherwise it was sent whole
-        if imported and self.source and _digest(self.estimator_class) != self.source:
+        if self.given is None:
+            raise RuntimeError("this model was an estimator object; pass it again in models=")
+        estimator_class = _class_of(self.given)
+        imported = estimator_class.__module__ != "__main__"  # otherwise it was sent whole
+        if imported and self.source and _digest(estimator_class) != self.source:
             raise RuntimeError("this worker has another version of the estimator's file")
 
+    def _unfitted(self) -> Any:
+        if inspect.isclass(self.given):
+            seeded = "random_state" in inspect.signature(self.given).parameters
+            return self.given(**({"random_state": self.seed} if seeded else {}) | self.params)
+        from sklearn.base import clone
+
+        estimator = clone(self.given)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        return estimator.set_params(**dict.fromkeys(unseeded, self.seed) | self.params)
+
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
-        seeded = "random_state" in inspect.signature(self.estimator_class).parameters
-        seed = {"random_state": self.seed} if seeded else {}
-        self.estimator = self.estimator_class(**{**seed, **self.params})
+        self.estimator = self._unfitted()
         if self.classes and not hasattr(self.estimator, "predict_proba"):
             raise TypeError("a classifier needs predict_proba, and this estimator has none")
         # Workers share encoded rows between fits, and an estimator may write into its input.
@@ -48,8 +69,13 @@ class Plugin(SklearnLearner):
         return True  # the user named this plug-in, so its code already runs here
 
 
+def _class_of(given: Any) -> type:
+    return given if inspect.isclass(given) else type(given)
+
+
 def _import(name: str) -> Any:
     module, _, attribute = name.partition(":")
+    attribute = attribute.partition("-")[0]
     if str(Path.cwd()) not in sys.path:  # a console script does not look beside the user's files
         sys.path.append(str(Path.cwd()))
     try:
@@ -62,7 +88,7 @@ def _import(name: str) -> Any:
 
 
 def _distribution(model: str, parameter: str, given: Any) -> Distribution:
-    if isinstance(getattr(given, "dist", None), stats.rv_discrete):
+    if hasattr(given, "pmf") and hasattr(given, "dist"):  # one of SciPy's discrete distributions
         return Rounded(given)
     if hasattr(given, "ppf"):
         return given
@@ -80,20 +106,86 @@ def load_plugin(name: str) -> Model:
     estimator_class = _import(name)
     if not (inspect.isclass(estimator_class) and hasattr(estimator_class, "fit")):
         raise InputError(f"{name} is not an estimator; name a class with fit and predict methods.")
-    family: Any = getattr(estimator_class, "family", "other")
+    from_object = "-" in name.partition(":")[2]  # its parameters are not in the name
+    return _model(name, estimator_class, None if from_object else estimator_class, {})
+
+
+def plugin_from(given: Any) -> Model:
+    """A model from an estimator class or object. Its name says where to import the class."""
+    estimator_class = _class_of(given)
+    needed = ["fit"] if inspect.isclass(given) else ["fit", "get_params", "set_params"]
+    if not all(hasattr(given, method) for method in needed):
+        raise InputError(
+            f"{given!r} is not a model; give a name, or a scikit-learn estimator or its class."
+        )
+    name = _import_name(estimator_class)
+    if inspect.isclass(given):
+        return _model(name, given, given, {})
+    from sklearn.base import clone
+
+    estimator = clone(given)
+    if changed := _changed_params(estimator):
+        described = json.dumps(changed, default=_describe)
+        name += f"-{hashlib.sha256(described.encode()).hexdigest()[:6]}"
+    plain = {key: value for key, value in changed.items() if _is_plain(value)}
+    return _model(name, given, estimator, plain)
+
+
+def _import_name(estimator_class: type) -> str:
+    """By the public package that exports it, such as `sklearn.svm` for `sklearn.svm._classes`."""
+    name, module = estimator_class.__name__, estimator_class.__module__
+    for each in (module.partition("._")[0], module):
+        if getattr(sys.modules.get(each), name, None) is estimator_class:
+            return f"{each}:{name}"
+    raise InputError(
+        f"The estimator {name} could not be loaded again; define it at the top level of a module."
+    )
+
+
+def _changed_params(estimator: Any) -> Params:
+    """Those that differ from the class's defaults, so that a new default changes no name."""
+    signature = inspect.signature(type(estimator)).parameters
+    return {
+        name: value
+        for name, value in sorted(estimator.get_params(deep=False).items())
+        if repr(value) != repr(signature[name].default if name in signature else None)
+    }
+
+
+def _describe(value: Any) -> Any:
+    """What JSON cannot hold, in a form that is the same in every process."""
+    if inspect.isclass(value) or inspect.isroutine(value):
+        return value.__qualname__
+    if hasattr(value, "get_params"):
+        return [type(value).__name__, _changed_params(value)]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return re.sub(r" at 0x\w+", "", repr(value))
+
+
+def _is_plain(value: Any) -> bool:
+    return type(value) in (str, int, bool, type(None)) or (
+        type(value) is float and math.isfinite(value)
+    )
+
+
+def _model(name: str, declaring: Any, given: Any, default: Params) -> Model:
+    """`declaring` is the class or object that may have a `family` and a `search_space`."""
+    estimator_class = _class_of(declaring)
+    family: Any = getattr(declaring, "family", "other")
     if family not in get_args(Family):  # some estimators use the name for something else
         family = "other"
-    declared = getattr(estimator_class, "search_space", {})
+    declared = getattr(declaring, "search_space", {})
     space = Space(
         Encoding("standard", one_hot=True, max_levels=100),
-        default={"target": "raw"},
-        search={key: _distribution(name, key, given) for key, given in declared.items()},
+        default={**default, "target": "raw"},
+        search={key: _distribution(name, key, each) for key, each in declared.items()},
     )
     return Model(
         name=name,
         family=family,
         summary=(estimator_class.__doc__ or "Your own estimator").strip().splitlines()[0],
-        learner=partial(Plugin, estimator_class, _digest(estimator_class)),
+        learner=partial(Plugin, given, _digest(estimator_class)),
         spaces={"compact": space},
         cost=lambda params, size: 0.05,  # unknown until it has run
         keeps_rows=True,

@@ -1,6 +1,8 @@
 """A fitted model, whole: from typed columns to predictions on the target's own scale."""
 
 import io
+import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -41,8 +43,11 @@ class TargetCoder:
         predicted = np.asarray(predicted, np.float64)
         if not self.classes:
             return scaling.invert(predicted, self.fitted, self.scale)
+        predicted = predicted / predicted.sum(axis=1, keepdims=True)
+        if len(self.fitted) == self.classes:
+            return predicted
         probabilities = np.zeros((len(predicted), self.classes))
-        probabilities[:, self.fitted] = predicted / predicted.sum(axis=1, keepdims=True)
+        probabilities[:, self.fitted] = predicted
         return probabilities
 
 
@@ -66,7 +71,9 @@ class Predictor:
     ) -> Self:
         """A predictor that is ready to `fit` on `train`."""
         params = dict(params)
-        coder = TargetCoder.fit(train.target, classes, params.pop("target", "standard"))
+        scale = params.pop("target", "standard")
+        scale = "absolute" if (scale, metric) == ("standard", "mae") else scale
+        coder = TargetCoder.fit(train.target, classes, scale)
         if coder.learner_classes == 1:
             raise ValueError("the training rows hold only one class")
         learner = model.learner(params, coder.learner_classes, seed)
@@ -84,32 +91,45 @@ class Predictor:
     def predict_encoded(self, inputs: Inputs) -> np.ndarray:
         return self.coder.decode(self.learner.predict(inputs))
 
-    def to_bytes(self) -> bytes:
-        """A NumPy `.npz` archive of plain arrays: nothing in it is pickled."""
+    def to_arrays(self) -> State:
         learner, coder = self.learner, self.coder
         setup = [learner.params, learner.seed, coder.classes, coder.scale]
         arrays = {"setup": pack_json(setup), "target": coder.fitted}
         arrays["length"] = np.array(learner.length)
         for part, state in (("encoder", self.encoder.state()), ("learner", learner.state())):
             arrays |= {f"{part}/{key}": array for key, array in state.items()}
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
-        return buffer.getvalue()
+        return arrays
 
     @classmethod
-    def from_bytes(cls, model: Model, saved: bytes) -> Self:
-        archive = np.load(io.BytesIO(saved), allow_pickle=False)
+    def from_arrays(
+        cls, model: Model, arrays: Mapping[str, np.ndarray], threads: int | None = None
+    ) -> Self:
+        """`threads` predict a large batch: by default OMP_NUM_THREADS, or else one a core."""
 
         def part(prefix: str) -> State:
-            return {k.removeprefix(prefix): archive[k] for k in archive if k.startswith(prefix)}
+            return {k.removeprefix(prefix): arrays[k] for k in arrays if k.startswith(prefix)}
 
-        params, seed, classes, scale = unpack_json(archive["setup"])
-        coder = TargetCoder(classes, scale, archive["target"])
+        params, seed, classes, scale = unpack_json(arrays["setup"])
+        coder = TargetCoder(classes, scale, arrays["target"])
         learner = model.learner(params, coder.learner_classes, seed)
+        learner.length, learner.threads = int(arrays["length"]), threads
         learner.restore(part("learner/"))
         return cls(Encoder.restore(part("encoder/")), coder, learner)
 
+    def to_bytes(self) -> bytes:
+        """A NumPy `.npz` archive of plain arrays: nothing in it is pickled."""
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for key, array in self.to_arrays().items():
+                with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
+                    np.save(file, array, allow_pickle=False)
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, model: Model, saved: bytes, threads: int | None = None) -> Self:
+        return cls.from_arrays(model, np.load(io.BytesIO(saved), allow_pickle=False), threads)
+
 
 def saved_length(saved: bytes) -> int:
-    """A saved learner's `length`, without loading its library. Format 1 has none."""
-    return int(np.load(io.BytesIO(saved), allow_pickle=False).get("length", 0))
+    """A saved learner's `length`, without loading its library."""
+    return int(np.load(io.BytesIO(saved), allow_pickle=False)["length"])

@@ -2,9 +2,11 @@
 
 import importlib
 from collections.abc import Iterable
+from typing import Any
 
 from tabduel.errors import InputError, unknown_name
 from tabduel.models.base import Model
+from tabduel.models.plugin import load_plugin, plugin_from
 
 MODULES = {
     "linear": "linear",
@@ -19,7 +21,7 @@ MODULES = {
     "resnet": "networks.resnet",
     "ft-transformer": "networks.ft_transformer",
     "saint": "networks.saint",
-    "tabnet": "networks.tabnet",
+    "tabnet": "networks.tabnet.model",
     "node": "networks.node",
     "dnf-net": "networks.dnf_net",
     "cnn-1d": "networks.cnn_1d",
@@ -60,8 +62,6 @@ def is_plugin(name: str) -> bool:
 
 def get_model(name: str) -> Model:
     if is_plugin(name):
-        from tabduel.models.plugin import load_plugin
-
         return load_plugin(name)
     modules = MODULES | EXTRAS
     if name not in modules:
@@ -69,10 +69,26 @@ def get_model(name: str) -> Model:
     return importlib.import_module(f"tabduel.models.{modules[name]}").MODEL
 
 
-def get_models(names: str | Iterable[str]) -> list[Model]:
-    """Models from names, groups and plug-ins, given as a list or with commas between."""
-    listed = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
-    expanded = [member for name in listed if name for member in GROUPS.get(name, [name])]
-    if not expanded:
+def get_models(models: Any) -> list[Model]:
+    """Models from names, groups, plug-ins' names, and estimator classes or objects.
+
+    They come alone or in a list, and names may also have commas between them.
+    """
+    if isinstance(models, str):
+        models = models.split(",")
+    elif hasattr(models, "fit") or not isinstance(models, Iterable):  # a forest is iterable
+        models = [models]
+    found: dict[str, Model] = {}
+    for given in models:
+        for model in _models_for(given):
+            found.setdefault(model.name, model)
+    if not found:
         raise InputError("--models names no model; `tabduel models` lists them.")
-    return [get_model(name) for name in dict.fromkeys(expanded)]
+    return list(found.values())
+
+
+def _models_for(given: Any) -> list[Model]:
+    if isinstance(given, str):
+        name = given.strip()
+        return [get_model(member) for member in GROUPS.get(name, [name]) if member]
+    return [given if isinstance(given, Model) else plugin_from(given)]

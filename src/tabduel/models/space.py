@@ -1,9 +1,9 @@
 """Search spaces. Each distribution maps a unit float to a value, so any sampler can drive it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import NormalDist
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,57 +21,65 @@ class Distribution(Protocol):
         """A unit float that maps to this value."""
 
 
+class _FromSciPy(ABC):
+    """Describes a SciPy distribution. `scipy.stats` is slow to import, so only a draw does it."""
+
+    @abstractmethod
+    def scipy(self) -> tuple[Any, ...]:
+        """Its name in `scipy.stats`, then its arguments."""
+
+    def _call(self, method: str, value: float) -> float:
+        from scipy import stats
+
+        name, *arguments = self.scipy()
+        return float(getattr(getattr(stats, name), method)(value, *arguments))
+
+    def ppf(self, unit: float) -> float:
+        return self._call("ppf", unit)
+
+    def cdf(self, value: float) -> float:
+        return self._call("cdf", value)
+
+
 @dataclass(frozen=True)
-class Uniform:
+class Uniform(_FromSciPy):
     low: float
     high: float
 
-    def ppf(self, unit: float) -> float:
-        return self.low + unit * (self.high - self.low)
-
-    def cdf(self, value: float) -> float:
-        return (value - self.low) / (self.high - self.low)
+    def scipy(self) -> tuple[Any, ...]:
+        return "uniform", self.low, self.high - self.low
 
     def __str__(self) -> str:
         return f"uniform {self.low:g} to {self.high:g}"
 
 
 class LogUniform(Uniform):
-    def ppf(self, unit: float) -> float:
-        return self.low * (self.high / self.low) ** unit
-
-    def cdf(self, value: float) -> float:
-        return math.log(value / self.low, self.high / self.low)
+    def scipy(self) -> tuple[Any, ...]:
+        return "loguniform", self.low, self.high
 
     def __str__(self) -> str:
         return f"log-{super().__str__()}"
 
 
 @dataclass(frozen=True)
-class Normal:
+class Normal(_FromSciPy):
     mean: float
     deviation: float
 
-    def ppf(self, unit: float) -> float:
-        return NormalDist(self.mean, self.deviation).inv_cdf(unit)
-
-    def cdf(self, value: float) -> float:
-        return NormalDist(self.mean, self.deviation).cdf(value)
+    def scipy(self) -> tuple[Any, ...]:
+        return "norm", self.mean, self.deviation
 
     def __str__(self) -> str:
         return f"normal, mean {self.mean:g}, sd {self.deviation:g}"
 
 
 @dataclass(frozen=True)
-class LogNormal:
+class LogNormal(_FromSciPy):
     median: float
     factor: float  # one standard deviation multiplies by this
 
-    def ppf(self, unit: float) -> float:
-        return math.exp(Normal(math.log(self.median), math.log(self.factor)).ppf(unit))
-
-    def cdf(self, value: float) -> float:
-        return NormalDist().cdf(math.log(value / self.median, self.factor))
+    def scipy(self) -> tuple[Any, ...]:
+        return "lognorm", math.log(self.factor), 0, self.median
 
     def __str__(self) -> str:
         return f"log-normal, median {self.median:g}, sd ×{self.factor:g}"

@@ -19,6 +19,8 @@ class SVM(SklearnLearner):
 
         gamma = self.params["gamma"] / train.inputs.numeric.shape[1]
         machine = (SVC if self.classes else SVR)(C=self.params["C"], gamma=gamma)
+        if self.metric == "mae":  # its loss is absolute error, but for errors under epsilon
+            machine.set_params(epsilon=0.001)
         order = np.random.default_rng(self.seed).permutation(len(train.target))
         if not self.classes:
             rows = train.take(order[:MOST_ROWS])

@@ -25,7 +25,7 @@ def rank_columns(task: Task, fold: int, seed: int, jobs: int) -> list[str]:
     most = max(2000, int(MOST_RANKING_CELLS / tried))
     rows = np.random.default_rng(seed).permutation(len(data.train.target))[:most]
     frame = data.train.features.iloc[rows]
-    encoding = Encoding("centred", keep_gaps=True, one_hot=True, max_levels=32)
+    encoding = Encoding("centred", keep_missing=True, one_hot=True, max_levels=32)
     inputs = Encoder.fit(frame, data.roles, encoding).transform(frame)
     importance = feature_importance(
         inputs.matrix(),

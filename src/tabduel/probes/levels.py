@@ -150,7 +150,7 @@ def _keeping(data: FoldData, names: Sequence[str]) -> FoldData:
 
 
 def _gaussianised(data: FoldData, then: Callable[[np.ndarray], np.ndarray]) -> FoldData:
-    """Only numeric columns change. A gap becomes 0, which stands for the median."""
+    """Only numeric columns change. A missing value becomes 0, which stands for the median."""
     names = _numeric(data, list(data.roles))
     knots = scaling.fit(data.train.features[names].to_numpy(), "gaussian")
 

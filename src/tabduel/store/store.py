@@ -1,17 +1,20 @@
 """Read and write one run. Fits are committed as they end, so a kill loses only unfinished fits."""
 
 import hashlib
+import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from tabduel.errors import InputError, TabduelError
 from tabduel.store import folder as folders
 from tabduel.store import snapshot
+from tabduel.store.old_fits import lift_saved_fit
 from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Fit, Key, Predictions, Status
 from tabduel.tables.table import Task
 
@@ -162,7 +165,9 @@ class Store:
                 f"The model file {path} is missing or damaged; restore it from a copy, "
                 "or run compare again with a new --out."
             )
-        return saved
+        lifted = io.BytesIO()
+        np.savez(lifted, **lift_saved_fit(key.model, dict(np.load(io.BytesIO(saved)))))
+        return lifted.getvalue()
 
     def drop_probe_fits(self, model: str) -> None:
         with self._db:

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
+from torch.optim.adamw import adamw
 
 
 class AdamW(torch.optim.Optimizer):
-    """The steps of `torch.optim.AdamW(fused=True)`, by calling its kernel directly.
+    """The steps of `torch.optim.AdamW(fused=True)`, through its functional form.
 
     `Optimizer.__init__` is left out: it imports torch's compiler, which costs each worker over a
     second, and it wraps every step in hooks. Schedules need only `param_groups`.
@@ -40,20 +41,17 @@ class AdamW(torch.optim.Optimizer):
         for group in self.param_groups:
             pairs = zip(group["params"], group["state"], strict=True)
             used = [(p, p.grad, *state) for p, state in pairs if p.grad is not None]
-            if used:
-                self._update(group, *zip(*used, strict=True))
-
-    @staticmethod
-    def _update(group: dict[str, Any], *columns: tuple[Tensor, ...]) -> None:
-        parameters, gradients, means, squares, steps = columns
-        torch._foreach_add_(steps, steps[0].new_ones(()))  # a number would be wrapped for each
-        torch._fused_adamw_(
-            *(parameters, gradients, means, squares, (), steps),
-            lr=group["lr"],
-            beta1=group["betas"][0],
-            beta2=group["betas"][1],
-            weight_decay=group["weight_decay"],
-            eps=1e-8,
-            amsgrad=False,
-            maximize=False,
-        )
+            if not used:
+                continue
+            parameters, gradients, means, squares, steps = map(list, zip(*used, strict=True))
+            adamw(
+                *(parameters, gradients, means, squares, [], steps),
+                fused=True,
+                lr=group["lr"],
+                beta1=group["betas"][0],
+                beta2=group["betas"][1],
+                weight_decay=group["weight_decay"],
+                eps=1e-8,
+                amsgrad=False,
+                maximize=False,
+            )

@@ -38,6 +38,7 @@ class Network(nn.Module):
     # Bounds memory: a larger batch goes through in parts, whose gradients add up. Only for a
     # network whose rows do not interact.
     rows_per_pass: int = sys.maxsize
+    absolute_error = False  # regression trains and stops on it, in place of squared error
 
     def initialise(self, numeric: Tensor, codes: Tensor) -> None:
         """Set, from the training rows, whatever depends on data. It must live in `state_dict`."""
@@ -47,16 +48,16 @@ class Network(nn.Module):
 
     def loss(self, numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
         """The training loss. Override it to add a penalty."""
-        return supervised_loss(self(numeric, codes), target)
+        return supervised_loss(self(numeric, codes), target, self.absolute_error)
 
 
-def supervised_loss(output: Tensor, target: Tensor) -> Tensor:
-    """Squared error for a float target (batch × outputs); cross-entropy for class numbers."""
+def supervised_loss(output: Tensor, target: Tensor, absolute: bool = False) -> Tensor:
+    """Squared or absolute error for floats (batch × outputs); cross-entropy for class numbers."""
     if output.ndim == 3:
         target = target.repeat_interleave(output.shape[1], dim=0)
         output = output.flatten(0, 1)
     if target.is_floating_point():
-        return functional.mse_loss(output, target)
+        return (functional.l1_loss if absolute else functional.mse_loss)(output, target)
     return functional.cross_entropy(output, target)
 
 

@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.base import CyclingSettings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
 from tabduel.models.networks.study import STANDARDISED, STUDY_BATCH, STUDY_TRAINING
@@ -94,16 +93,6 @@ class CNN1DSettings(CyclingSettings):
     def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
         rate, decay = self.learning_rate, self.weight_decay
         return torch.optim.Adam(parameters, lr=rate, weight_decay=decay, fused=True)
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class CNN1DClassifier(Classifier, CNN1DSettings):
-    """A convolutional network on a learnt arrangement of the columns, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class CNN1DRegressor(Regressor, CNN1DSettings):
-    """A convolutional network on a learnt arrangement of the columns, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

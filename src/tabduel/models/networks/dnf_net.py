@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.base import Network, Settings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.formulas import FeatureMasks, Formulas, Localisation
 from tabduel.models.networks.layers import FlatInput
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
@@ -57,16 +56,6 @@ class DNFNet(Network):
 
     def loss(self, numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
         return super().loss(numeric, codes, target) + self.masks.penalty()
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class DNFNetClassifier(Classifier, DNFNetSettings):
-    """An ensemble of soft Boolean formulas, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class DNFNetRegressor(Regressor, DNFNetSettings):
-    """An ensemble of soft Boolean formulas, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
@@ -13,17 +12,11 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from tabduel.models import scaling
 from tabduel.models.base import Deadline, Rows
-from tabduel.models.encoding import Encoder, Encoding, Inputs
+from tabduel.models.encoding import Columns, Encoder, Encoding, Inputs
 from tabduel.models.networks.base import Settings
 from tabduel.models.networks.learner import GAUSSIAN, NetworkLearner
-from tabduel.tables.schema import Role
-
-
-def _role(column: pd.Series) -> Role:
-    column = column.infer_objects()
-    if types.is_datetime64_any_dtype(column):
-        return Role.DATETIME
-    return Role.NUMERIC if types.is_numeric_dtype(column) else Role.CATEGORICAL
+from tabduel.tables.loading import type_features
+from tabduel.tables.new_rows import typed_columns
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -41,16 +34,18 @@ class Estimator(BaseEstimator):
         return tags
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        """`X` with its columns named by position. Only a DataFrame may hold more than numbers."""
+        """`X` under the column names of `fit`. Only a DataFrame may hold more than numbers."""
         if isinstance(X, pd.DataFrame) and X.size:
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
             X = pd.DataFrame(validate_data(self, X, reset=reset, ensure_all_finite="allow-nan"))
-        return X.set_axis([str(position) for position in range(X.shape[1])], axis=1)
+        if reset:
+            self.columns_ = X.columns
+        return X.set_axis(self.columns_, axis=1)
 
     def _inputs(self, X: Any) -> Inputs:
         check_is_fitted(self)
-        return self.encoder_.transform(self._frame(X, reset=False))
+        return self.encoder_.transform(typed_columns(self._frame(X, reset=False), self.schema_))
 
     def _learner(self, classes: int, seed: int) -> NetworkLearner:
         settings = next(
@@ -61,17 +56,20 @@ class Estimator(BaseEstimator):
         params = {field.name: getattr(self, field.name) for field in fields(settings)}
         return self.learner_type(settings, params, classes, seed)
 
-    def _encoder(self, frame: pd.DataFrame) -> Encoder:
-        return Encoder.fit(frame, {name: _role(frame[name]) for name in frame}, self.encoding)
+    def _fit_encoder(self, frame: pd.DataFrame) -> Columns:
+        """Learn each column's type and encoding, as `compare` does, and give the typed columns."""
+        self.schema_, typed = type_features(frame)
+        self.encoder_ = Encoder.fit(typed, self.schema_.roles, self.encoding)
+        return typed
 
     def _fit(self, frame: pd.DataFrame, target: np.ndarray, classes: int) -> Self:
         check_consistent_length(frame, target)
         if len(frame) < 2:
             raise ValueError("A network cannot learn from 1 sample.")
         random = check_random_state(self.random_state)
-        self.encoder_ = self._encoder(frame)
+        typed = self._fit_encoder(frame)
         # Shuffled, because the first rows are the ones that stop training.
-        rows = Rows(self.encoder_.transform(frame), target).take(random.permutation(len(frame)))
+        rows = Rows(self.encoder_.transform(typed), target).take(random.permutation(len(frame)))
         self.learner_ = self._learner(classes, int(random.randint(2**31 - 1)))
         self.learner_.fit(rows, None, Deadline())
         self.loss_curve_ = self.learner_.losses

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.attention import attend
 from tabduel.models.networks.base import Network, Settings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import (
     CategoryEmbeddings,
     Dropout,
@@ -126,16 +125,6 @@ class FTTransformer(Network):
         for block in self.blocks:
             x = block(x, cls_only=block is self.blocks[-1])
         return self.head(x[0])
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class FTTransformerClassifier(Classifier, FTTransformerSettings):
-    """A transformer over a row's columns, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class FTTransformerRegressor(Regressor, FTTransformerSettings):
-    """A transformer over a row's columns, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

@@ -13,6 +13,7 @@ from tabduel.models.encoding import Encoding, Inputs, State, pack_json, unpack_j
 from tabduel.models.networks.base import Settings, Shape
 from tabduel.models.networks.training import Batch, infer, seeded, train_network
 from tabduel.models.space import Params
+from tabduel.models.stopping import EarlyStopping
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
@@ -30,13 +31,13 @@ PAPER_TRAINING = {
 
 
 def tensors(inputs: Inputs) -> tuple[Tensor, Tensor]:
-    return torch.tensor(inputs.numeric), torch.tensor(inputs.codes, dtype=torch.int64)
+    return torch.from_numpy(inputs.numeric.copy()), torch.from_numpy(inputs.codes.astype(np.int64))
 
 
 class NetworkLearner(Learner):
     def __init__(self, settings: type[Settings], params: Params, classes: int, seed: int) -> None:
         self.settings = settings(**params)
-        # Defaults are spelt out, so that a saved model outlives a change to them.
+        # Defaults are included, so that a saved model outlives a change to them.
         super().__init__(asdict(self.settings), classes, seed)
 
     def warm_up(self) -> None:
@@ -51,12 +52,13 @@ class NetworkLearner(Learner):
         outputs = self.classes or data.target.shape[1]
         self.shape = Shape(inputs.numeric.shape[1], inputs.cardinalities, inputs.sources, outputs)
         watched = self._batch(stop) if stop and len(stop.target) else None
-        with seeded(self.seed):
+        with seeded(self.seed, self.device):
             self.network = self.settings.build(self.shape)
             with torch.no_grad():
                 self.network.initialise(data.numeric, data.codes)
-            self.losses = self._train(train, data, watched, deadline)
-        self.length = int(np.nanargmin(self.losses)) + 1 if watched else 0
+            stopping = self._train(train, data, watched, deadline)
+        self.network.eval()
+        self.losses, self.length = stopping.losses, stopping.best_length if watched else 0
 
     def refit_params(self, length: int, growth: float) -> Params:
         """More rows give an epoch more steps, or larger ones, so the epochs stay the same."""
@@ -64,9 +66,11 @@ class NetworkLearner(Learner):
 
     def _train(
         self, train: Rows, data: Batch, stop: Batch | None, deadline: Deadline
-    ) -> list[float]:
+    ) -> EarlyStopping:
         """Train the new network on `data`, which is `train` as tensors."""
-        return train_network(self.network, self.settings, data, stop, deadline, self.device)
+        return train_network(
+            self.network, self.settings, data, stop, deadline, self.device, self.metric
+        )
 
     def _batch(self, rows: Rows) -> Batch:
         if self.classes:
@@ -76,8 +80,9 @@ class NetworkLearner(Learner):
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         size = self.settings.rows_per_prediction()
-        predicted = infer(self.network, *tensors(inputs), self.classes > 0, size)
-        return predicted.squeeze(1).numpy()
+        numeric, codes = (each.to(self.device) for each in tensors(inputs))
+        predicted = infer(self.network, numeric, codes, self.classes > 0, size).cpu().numpy()
+        return predicted[:, 0] if predicted.shape[1] == 1 else predicted
 
     def state(self) -> State:
         weights = {
@@ -93,6 +98,7 @@ class NetworkLearner(Learner):
             self.network = self.settings.build(self.shape)
         weights = {key: torch.tensor(state[f"weights/{key}"]) for key in self.network.state_dict()}
         self.network.load_state_dict(weights)
+        self.network.eval()
 
 
 def learner_for(settings: type[Settings]) -> partial[NetworkLearner]:

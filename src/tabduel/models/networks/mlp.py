@@ -7,7 +7,6 @@ from torch import nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.base import CyclingSettings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork
 from tabduel.models.networks.learner import (
     GAUSSIAN,
@@ -36,16 +35,6 @@ class MLPSettings(CyclingSettings):
         for fan_in, fan_out in pairwise([inputs.width, *[self.width] * self.depth]):
             layers += [nn.Linear(fan_in, fan_out), nn.ReLU(inplace=True), Dropout(self.dropout)]
         return FlatNetwork(inputs, *layers, nn.Linear(self.width, shape.outputs))
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class MLPClassifier(Classifier, MLPSettings):
-    """A multilayer perceptron with piecewise-linear embeddings, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class MLPRegressor(Regressor, MLPSettings):
-    """A multilayer perceptron with piecewise-linear embeddings, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

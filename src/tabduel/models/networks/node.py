@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.base import Network, Settings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import FlatInput
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
 from tabduel.models.networks.oblivious_trees import ObliviousTrees
@@ -90,16 +89,6 @@ class NODE(Network):
             seen.append(trees.flatten(0, 1))
             means.append(trees[:, : self.outputs].mean(dim=0))
         return torch.stack(means).mean(dim=0).T
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class NODEClassifier(Classifier, NODESettings):
-    """An ensemble of differentiable oblivious trees, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class NODERegressor(Regressor, NODESettings):
-    """An ensemble of differentiable oblivious trees, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

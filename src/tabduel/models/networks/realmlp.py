@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Final, Literal
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,6 @@ from tabduel.models.base import Model, Size
 from tabduel.models.encoding import Encoding
 from tabduel.models.networks.adamw import AdamW
 from tabduel.models.networks.base import Network, Settings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout
 from tabduel.models.networks.learner import NetworkLearner, settings_of, training_seconds
 from tabduel.models.networks.realmlp_layers import Activation, Input, Scale, ScaledLinear
@@ -23,6 +22,8 @@ from tabduel.models.space import Choice, LogUniform, Params, Search, Space, Unif
 UNSCALED = Encoding("centred")  # the network scales its own inputs
 INITIALISATION_ROWS = 4096
 BIAS_RATE_FACTOR = 0.1
+REGRESSION_ACTIVATION: Final = "mish"
+REGRESSION_RATE = 0.2
 
 
 def rate_share(progress: float) -> float:
@@ -37,7 +38,7 @@ def regularisation_share(progress: float) -> float:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RealMLPSettings(Settings):
-    """The defaults are those for classes; `RealMLPRegressor` has the two that differ."""
+    """The defaults are those for classes; the activation and the rate differ for regression."""
 
     layers: str = "3x128"  # depth x width
     activation: Literal["relu", "selu", "mish"] = "selu"
@@ -143,27 +144,11 @@ class RealMLP(Network):
         return functional.cross_entropy(output, target, label_smoothing=self.smoothing)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class RealMLPClassifier(Classifier, RealMLPSettings):
-    """A perceptron with periodic embeddings and tuned schedules, for classes."""
-
-    encoding: ClassVar[Encoding] = UNSCALED
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class RealMLPRegressor(Regressor, RealMLPSettings):
-    """A perceptron with periodic embeddings and tuned schedules, for numbers."""
-
-    activation: Literal["relu", "selu", "mish"] = "mish"
-    learning_rate: float = 0.2
-
-    encoding: ClassVar[Encoding] = UNSCALED
-
-
 def _learner(params: Params, classes: int, seed: int) -> NetworkLearner:
-    kind = RealMLPClassifier if classes else RealMLPRegressor
-    defaults = {"activation": kind.activation, "learning_rate": kind.learning_rate}
-    return NetworkLearner(RealMLPSettings, {**defaults, **params}, classes, seed)
+    regression = {"activation": REGRESSION_ACTIVATION, "learning_rate": REGRESSION_RATE}
+    return NetworkLearner(
+        RealMLPSettings, params if classes else regression | params, classes, seed
+    )
 
 
 def _cost(params: Params, size: Size) -> float:

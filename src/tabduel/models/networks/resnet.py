@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.base import CyclingSettings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, reglu
 from tabduel.models.networks.learner import (
     GAUSSIAN,
@@ -61,16 +60,6 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.narrow(reglu(self.widen(x)))
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class ResNetClassifier(Classifier, ResNetSettings):
-    """A residual network with piecewise-linear embeddings, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class ResNetRegressor(Regressor, ResNetSettings):
-    """A residual network with piecewise-linear embeddings, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

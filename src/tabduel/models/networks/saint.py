@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from tabduel.models.base import Model, Rows, Size
 from tabduel.models.networks.base import Network, Settings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.learner import (
     GAUSSIAN,
     PAPER_GAUSSIAN,
@@ -136,16 +135,6 @@ class SAINT(Network):
         output = self.head(x[0, context:])
         # Cross-entropy on the logits (0, z) is binary cross-entropy on z.
         return functional.pad(output, (1, 0)) if self.single_logit else output
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class SAINTClassifier(Classifier, SAINTSettings):
-    """A transformer over columns and over stored training rows, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class SAINTRegressor(Regressor, SAINTSettings):
-    """A transformer over columns and over stored training rows, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

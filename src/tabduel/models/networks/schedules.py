@@ -46,7 +46,8 @@ class MovingAverage(Schedule):
     def after_step(self) -> None:
         self.steps += 1
         share = 1 / min(self.horizon, 1 + self.steps / 4)  # forget the random start quickly
-        torch._foreach_lerp_(self.averaged, self.live, share)
+        for averaged, live in zip(self.averaged, self.live, strict=True):
+            averaged.lerp_(live, share)
 
     def candidate(self, network: nn.Module) -> nn.Module:
         for kept, current in zip(self.average.buffers(), network.buffers(), strict=True):

@@ -7,13 +7,13 @@ from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.networks.base import CyclingSettings, Shape
-from tabduel.models.networks.estimator import Classifier, Regressor
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
 from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
 
 # Below this width, folding r and s into a weight per member is quicker than scaling every row.
 WIDE = 256
+FEW_ROWS = 8  # but not for a prediction of so few rows
 
 
 class EnsembleLinear(nn.Module):
@@ -28,7 +28,7 @@ class EnsembleLinear(nn.Module):
         self.bias = nn.Parameter(uniform(fan_out, fan=fan_in).data.repeat(members, 1))
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.weight.shape[1] >= WIDE:
+        if self.weight.shape[1] >= WIDE or (not self.training and x.shape[-2] <= FEW_ROWS):
             shared = (x * self.r[:, None]) @ self.weight
             return torch.addcmul(self.bias[:, None], shared, self.s[:, None])
         weights = self.r[:, :, None] * self.weight * self.s[:, None, :]
@@ -77,16 +77,6 @@ class TabMSettings(CyclingSettings):
             layers += [EnsembleLinear(r, self.width), nn.ReLU(inplace=True), Dropout(self.dropout)]
             r = torch.ones(self.k, self.width)
         return FlatNetwork(inputs, *layers, Heads(self.k, self.width, shape.outputs))
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class TabMClassifier(Classifier, TabMSettings):
-    """TabM with piecewise-linear embeddings, for classes."""
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class TabMRegressor(Regressor, TabMSettings):
-    """TabM with piecewise-linear embeddings, for numbers."""
 
 
 def _cost(params: Params, size: Size) -> float:

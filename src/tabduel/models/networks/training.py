@@ -1,16 +1,18 @@
 """The one training loop. Data stays in tensors, and a batch is a slice of a shuffled copy."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from tabduel.models.base import Deadline
-from tabduel.models.networks.base import Network, Settings, prediction_loss
+from tabduel.models.networks.base import Network, Settings
+from tabduel.models.stopping import EarlyStopping, metric_loss
 
 
 class Batch(NamedTuple):
@@ -23,10 +25,14 @@ class Batch(NamedTuple):
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch inside the block, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Seed the CPU and `device` inside the block, and leave every random state as it was."""
+    gpus = [torch.device(device).index or 0] if device.startswith("cuda") else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would seed every GPU too
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
         yield
 
 
@@ -37,25 +43,30 @@ def batch_edges(rows: int, size: int) -> list[int]:
 
 @torch.no_grad()
 def infer(network: nn.Module, numeric: Tensor, codes: Tensor, classify: bool, size: int) -> Tensor:
-    """Probabilities or values, averaged over members: rows × outputs."""
-    network.eval()
-    size = min(size, getattr(network, "rows_per_pass", size))
-    device, parts = next(network.parameters()).device, []
-    for chunk in zip(numeric.split(size), codes.split(size), strict=True):
-        output = network(*(each.to(device) for each in chunk))
-        output = output.double().softmax(dim=-1) if classify else output
+    """Probabilities or values, averaged over members: rows × outputs, on the inputs' device."""
+    if network.training:
+        network.eval()
+    size, parts = min(size, getattr(network, "rows_per_pass", size)), []
+    whole = len(numeric) <= size
+    for chunk in (
+        [(numeric, codes)] if whole else zip(numeric.split(size), codes.split(size), strict=True)
+    ):
+        output = network(*chunk)
+        output = output.softmax(dim=-1, dtype=torch.float64) if classify else output
         parts.append(output.mean(dim=1) if output.ndim == 3 else output)
-    return torch.cat(parts).cpu()
+    return parts[0] if whole else torch.cat(parts)
 
 
-def held_out_loss(
-    network: nn.Module,
-    stop: Batch,
-    size: int,
-    criterion: Callable[[Tensor, Tensor], float] = prediction_loss,
-) -> float:
-    classify = not stop.target.is_floating_point()
-    return criterion(infer(network, stop.numeric, stop.codes, classify, size), stop.target)
+def held_out_losses(
+    network: nn.Module, settings: Settings, stop: Batch, metric: str | None, device: str
+) -> tuple[float, float]:
+    """What `EarlyStopping` records."""
+    classify, size = not stop.target.is_floating_point(), settings.rows_per_prediction()
+    predicted = infer(network, stop.numeric.to(device), stop.codes.to(device), classify, size).cpu()
+    if metric == "mae":
+        return functional.l1_loss(predicted, stop.target).item(), 0.0
+    loss = settings.criterion(predicted, stop.target)
+    return loss, metric_loss(metric, stop.target.numpy(), predicted.numpy)
 
 
 def backpropagate(network: Network, batch: Batch) -> Tensor:
@@ -80,13 +91,15 @@ def train_network(
     stop: Batch | None,
     deadline: Deadline,
     device: str = "cpu",
-) -> list[float]:
+    metric: str | None = None,
+) -> EarlyStopping:
     """Leave `network` on `device`, at its best epoch on `stop`, or its last without one.
 
-    Returns each epoch's loss on `stop`, or on the training rows without one.
+    The result has each epoch's loss on `stop`, or on the training rows without one.
     """
     settings = settings.for_columns(data.numeric.shape[1] + data.codes.shape[1])
     network.see_target(data.target)
+    network.absolute_error = metric == "mae"
     network, data, rows = network.to(device), data.to(device), len(data.target)
     edges = batch_edges(rows, settings.rows_per_batch(rows))
     parameters = list(network.parameters())
@@ -110,29 +123,23 @@ def train_network(
                 break
         return total.item() / seen
 
-    losses: list[float] = []
-    best_loss, best_weights, to_beat, stale = math.inf, None, math.inf, 0
-    while len(losses) < settings.max_epochs and stale < settings.patience:
-        if losses and deadline.passed():
+    stopping = EarlyStopping(settings.patience, settings.tolerance, settings.latest_on_ties)
+    best_weights = None
+    for epoch in range(settings.max_epochs):
+        if (stop is not None and stopping.is_due) or (epoch and deadline.passed()):
             break
         loss = run_epoch()
         schedule.after_epoch(loss)
         candidate = schedule.candidate(network)
-        if stop is not None:
-            loss = held_out_loss(
-                candidate, stop, settings.rows_per_prediction(), settings.criterion
-            )
-            gained = loss < to_beat
-            to_beat, stale = (
-                (loss * (1 - settings.tolerance), 0) if gained else (to_beat, stale + 1)
-            )
-        losses.append(loss)
-        if not math.isfinite(loss):
+        losses = (
+            (loss,) if stop is None else held_out_losses(candidate, settings, stop, metric, device)
+        )
+        is_best = stopping.record(*losses)
+        if not math.isfinite(losses[0]):
             break
-        if stop is None or loss < best_loss or (settings.latest_on_ties and loss == best_loss):
-            best_loss = loss
+        if is_best or stop is None:
             best_weights = {name: each.clone() for name, each in candidate.state_dict().items()}
     if best_weights is None:
         raise FloatingPointError("training diverged in its first epoch; lower the learning rate")
     network.load_state_dict(best_weights)
-    return losses
+    return stopping

@@ -1,12 +1,17 @@
 """What the boosters share."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
-from tabduel.models.base import Learner, Rows
-from tabduel.models.encoding import Encoding
+from tabduel.metrics import true_class_probability
+from tabduel.models.base import Deadline, Learner, Rows
+from tabduel.models.encoding import Encoding, Inputs
+from tabduel.models.sklearn_learner import SklearnLearner
 from tabduel.models.space import Params
+from tabduel.models.stopping import EarlyStopping, metric_loss
 
-NATIVE = Encoding("centred", keep_gaps=True)
+NATIVE = Encoding("centred", keep_missing=True)
 PAPER_ONE_HOT = Encoding("raw", one_hot=True)
 ROUNDS = {"n_estimators": 5000, "patience": 50}
 
@@ -22,23 +27,25 @@ def fixed_rounds(length: int, growth: float) -> Params:
     return {"n_estimators": round(length * growth**0.5), "patience": None}
 
 
-def own_params(params: Params) -> Params:
+def library_part(params: Params) -> Params:
     """A configuration without the parameters that are tabduel's and not the library's."""
     return {name: each for name, each in params.items() if name not in ("patience", "target")}
 
 
-def snippet(module: str, prefix: str, params: Params, classes: int, metric: str | None) -> str:
-    name = prefix + ("Classifier" if classes else "Regressor")
-    lines = "".join(f"    {key}={value!r},\n" for key, value in own_params(params).items())
-    return f"from {module} import {name}\n\nmodel = {name}(\n{lines})\nmodel.fit(X, y)\n"
+def objective(names: tuple[str, str, str, str], classes: int, metric: str | None) -> str:
+    """One of a library's names for squared error, absolute error, binary and multiclass loss."""
+    squared, absolute, binary, multiclass = names
+    return {0: absolute if metric == "mae" else squared, 2: binary}.get(classes, multiclass)
+
+
+def constructor(name: str, params: Params, expressions: Mapping[str, str]) -> str:
+    """Python that builds `model`. `expressions` are arguments that depend on the table."""
+    arguments = {key: repr(value) for key, value in params.items()} | dict(expressions)
+    return "\n".join([f"model = {name}(", *(f"    {k}={v}," for k, v in arguments.items()), ")"])
 
 
 class Booster(Learner):
     """`n_estimators` caps the rounds; `patience`, if given, stops them early."""
-
-    def split_params(self) -> tuple[int, int | None, Params]:
-        params = dict(self.params)
-        return params.pop("n_estimators"), params.pop("patience", None), params
 
     def refit_params(self, length: int, growth: float) -> Params:
         return fixed_rounds(length, growth)
@@ -49,9 +56,31 @@ class Booster(Learner):
             return train, None
         return (train, stop) if stop else train.hold_out_last_fifth()
 
-    def objective(self, regression: str, binary: str, multiclass: str) -> str:
-        return {0: regression, 2: binary}.get(self.classes, multiclass)
+    def early_stopping(self) -> EarlyStopping:
+        return EarlyStopping(self.params.get("patience") or self.params["n_estimators"])
+
+    def is_over(self, rounds_done: int, stopping: EarlyStopping, deadline: Deadline) -> bool:
+        return stopping.is_due or rounds_done >= self.params["n_estimators"] or deadline.passed()
 
     def shaped(self, predicted: np.ndarray) -> np.ndarray:
         """Two probability columns where a library gives only the positive one."""
-        return np.column_stack([1 - predicted, predicted]) if self.classes == 2 else predicted
+        return np.array([1 - predicted, predicted]).T if self.classes == 2 else predicted
+
+
+class SklearnBooster(SklearnLearner):
+    def refit_params(self, length: int, growth: float) -> Params:
+        return fixed_rounds(length, growth)
+
+    def stages(self, inputs: Inputs) -> Iterator[np.ndarray]:
+        """The predictions after each round."""
+        estimator = self.estimator
+        staged = estimator.staged_predict_proba if self.classes else estimator.staged_predict
+        return staged(inputs.matrix())
+
+    def losses(self, target: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
+        """What `EarlyStopping` records."""
+        if self.classes:
+            losses = -np.log(true_class_probability(target, predicted).clip(1e-15))
+        else:
+            losses = np.abs(predicted - target) ** (1 if self.metric == "mae" else 2)
+        return losses.mean(), metric_loss(self.metric, target, lambda: predicted)

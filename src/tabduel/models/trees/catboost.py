@@ -3,7 +3,6 @@
 import importlib
 import math
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,56 +12,110 @@ import pandas as pd
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding, Inputs, State
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
-from tabduel.models.trees.boosting import ROUNDS, Booster, likely_rounds, own_params, snippet
+from tabduel.models.trees.boosting import (
+    ROUNDS,
+    Booster,
+    constructor,
+    library_part,
+    likely_rounds,
+    objective,
+)
 
-ENCODING = Encoding("centred", keep_gaps=True, max_levels=100_000)
+ENCODING = Encoding("centred", keep_missing=True, max_levels=100_000)
+OBJECTIVES = ("RMSE", "MAE", "Logloss", "MultiClass")
+FEW_ROWS = 100  # up to here, a pool is built more quickly from text codes than from a frame
 
 
-def _pool(inputs: Inputs, target: np.ndarray | None = None) -> Any:
+def library_params(params: Params, classes: int, metric: str | None) -> Params:
+    return {
+        "border_count": 128,
+        "one_hot_max_size": 12,
+        **library_part(params),
+        "loss_function": objective(OBJECTIVES, classes, metric),
+        "counter_calc_method": "SkipTest",  # level counts come from training rows only
+        "allow_const_label": True,
+        "allow_writing_files": False,
+        "logging_level": "Silent",
+    }
+
+
+def snippet(params: Params, classes: int, metric: str | None) -> str:
+    name = "CatBoostClassifier" if classes else "CatBoostRegressor"
+    lines = [
+        f"from catboost import {name}",
+        "",
+        "# CatBoost takes levels as text, with none missing. Treat new rows likewise.",
+        'levels = list(X.select_dtypes("category"))',
+        'X = X.astype(dict.fromkeys(levels, "string")).fillna(dict.fromkeys(levels, ""))',
+        constructor(name, library_params(params, classes, metric), {"cat_features": "levels"}),
+        "model.fit(X, y)",
+    ]
+    return "\n".join([*lines, ""])
+
+
+def _pool(inputs: Inputs, target: np.ndarray | None = None, threads: int = 1) -> Any:
     import catboost
 
+    if target is None and len(inputs) <= FEW_ROWS:
+        codes = inputs.codes.astype(bytes).astype(object) if inputs.cardinalities else None
+        numeric = inputs.numeric if inputs.numeric.shape[1] else None
+        return catboost.Pool(catboost.FeaturesData(numeric, codes), thread_count=1)
     parts = [pd.DataFrame(inputs.numeric), pd.DataFrame(inputs.codes)]
     frame = pd.concat(parts, axis=1, ignore_index=True)
-    return catboost.Pool(frame, target, cat_features=inputs.code_columns, thread_count=1)
+    return catboost.Pool(frame, target, cat_features=inputs.code_columns, thread_count=threads)
 
 
 class CatBoost(Booster):
     def warm_up(self) -> None:
         importlib.import_module("catboost")
 
+    def _watched_metric(self) -> tuple[str, int] | None:
+        """The library's name for the run's metric, and the sign that makes it a loss.
+
+        It shows no predictions between rounds, and has a Brier score for two classes only.
+        """
+        names = {"accuracy": ("Accuracy", -1), "auc": ("AUC", -1)}
+        if self.classes == 2:
+            names["brier"] = ("BrierScore", 1)
+        return names.get(self.metric or "")
+
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         import catboost
 
-        rounds, patience, params = self.split_params()
-        params = {"border_count": 128, "one_hot_max_size": 12} | params
-        params |= {
-            "iterations": rounds,
-            "loss_function": self.objective("RMSE", "Logloss", "MultiClass"),
-            "counter_calc_method": "SkipTest",  # level counts come from training rows only
-            "allow_const_label": True,
-            "random_seed": self.seed,
-            "thread_count": 1,
-            "allow_writing_files": False,
-            "logging_level": "Silent",
-        }
         train, stop = self.watched_rows(train, stop)
+        params = library_params(self.params, self.classes, self.metric)
+        params |= {"random_seed": self.seed, "thread_count": 1}
+        watched, stopping = self._watched_metric() if stop else None, self.early_stopping()
+        if watched:
+            params["custom_metric"] = f"{watched[0]}:hints=skip_train~true"
 
-        class InTime:
+        def is_over(info: Any) -> bool:
+            if stop:
+                log = {
+                    name.partition(":")[0]: each
+                    for name, each in info.metrics["validation"].items()
+                }
+                metric = watched[1] * log[watched[0]][-1] if watched else 0.0
+                stopping.record(log[params["loss_function"]][-1], np.nan_to_num(metric))
+            return self.is_over(info.iteration, stopping, deadline)
+
+        class Stop:
             def after_iteration(self, info: Any) -> bool:
-                return info.iteration >= rounds or not deadline.passed()
+                return not is_over(info)
 
         self.booster = catboost.CatBoost(params).fit(
             _pool(train.inputs, train.target),
             eval_set=_pool(stop.inputs, stop.target) if stop else None,
-            early_stopping_rounds=patience,
-            use_best_model=stop is not None,
-            callbacks=[InTime()],
+            use_best_model=False,
+            callbacks=[Stop()],
         )
-        self.length = self.booster.tree_count_ if stop else 0
+        self.length = stopping.best_length
+        if stop:
+            self.booster.shrink(self.length)
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        kind = "Probability" if self.classes else "RawFormulaVal"
-        return self.booster.predict(_pool(inputs), prediction_type=kind, thread_count=1)
+        kind, threads = "Probability" if self.classes else "RawFormulaVal", self.threads_for(inputs)
+        return self.booster.predict(_pool(inputs, threads=threads), kind, thread_count=threads)
 
     def state(self) -> State:
         with tempfile.TemporaryDirectory() as folder:  # CatBoost saves only to a file
@@ -114,6 +167,6 @@ MODEL = Model(
     },
     cost=_cost,
     libraries=("catboost",),
-    library_params=lambda params, classes, metric: own_params(params),
-    snippet=partial(snippet, "catboost", "CatBoost"),
+    library_params=library_params,
+    snippet=snippet,
 )

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding
-from tabduel.models.sklearn_learner import SklearnLearner
 from tabduel.models.space import (
     PAPER_TARGET,
     Choice,
@@ -17,11 +14,12 @@ from tabduel.models.space import (
     Space,
     Uniform,
 )
-from tabduel.models.trees.boosting import PAPER_ONE_HOT, fixed_rounds, likely_rounds
+from tabduel.models.stopping import EarlyStopping
+from tabduel.models.trees.boosting import PAPER_ONE_HOT, SklearnBooster, likely_rounds
 from tabduel.models.trees.random_forest import PAPER_SPLITTING
 
 
-class GradientBoosting(SklearnLearner):
+class GradientBoosting(SklearnBooster):
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 
@@ -31,43 +29,24 @@ class GradientBoosting(SklearnLearner):
             params |= {"n_iter_no_change": patience, "validation_fraction": 0.2}
         if self.classes > 2:
             params.pop("loss", None)  # the exponential loss is for two classes
+        if self.metric == "mae":
+            params.setdefault("loss", "absolute_error")
         booster = GradientBoostingClassifier if self.classes else GradientBoostingRegressor
         self.estimator = booster(**params, random_state=self.seed)
 
         # The library stops only on a random split of its own, which ignores groups and time.
-        watcher = _Watcher(stop, self.classes) if patience and stop else None
+        stop, stopping = stop if patience else None, EarlyStopping(patience or rounds)
+        stages = self.stages(stop.inputs) if stop else iter(())
 
-        def should_stop(done: int, estimator: Any, _: Any) -> bool:
-            stale = watcher is not None and watcher.rounds_since_best(estimator) >= patience
-            return stale or (done + 1 < rounds and deadline.passed())
+        def should_stop(done: int, *_: Any) -> bool:
+            if stop:  # the generator reads each tree only once it has been grown
+                stopping.record(*self.losses(stop.target, next(stages)))
+            return stopping.is_due or (done + 1 < rounds and deadline.passed())
 
         self.estimator.fit(train.inputs.matrix(), train.target, monitor=should_stop)
-        if watcher:
-            self.length = int(np.argmin(watcher.losses)) + 1
+        if stop:
+            self.length = stopping.best_length
             self.estimator.estimators_ = self.estimator.estimators_[: self.length]
-
-    def refit_params(self, length: int, growth: float) -> Params:
-        return fixed_rounds(length, growth)
-
-
-class _Watcher:
-    """Scores each new round on the early-stopping rows."""
-
-    def __init__(self, stop: Rows, classes: int) -> None:
-        self.stop, self.classes = stop, classes
-        self.losses: list[float] = []
-
-    def rounds_since_best(self, estimator: Any) -> int:
-        if not self.losses:  # the generator reads each tree only once it has been grown
-            staged = estimator.staged_predict_proba if self.classes else estimator.staged_predict
-            self.stages = staged(self.stop.inputs.matrix())
-        predicted, target = next(self.stages), self.stop.target
-        if self.classes:
-            losses = -np.log(predicted[np.arange(len(target)), target].clip(1e-15))
-        else:
-            losses = (predicted - target) ** 2
-        self.losses.append(losses.mean())
-        return len(self.losses) - 1 - int(np.argmin(self.losses))
 
 
 def _cost(params: Params, size: Size) -> float:

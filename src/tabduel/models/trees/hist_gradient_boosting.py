@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding
-from tabduel.models.sklearn_learner import SklearnLearner
 from tabduel.models.space import (
     PAPER_TARGET,
     Choice,
@@ -16,13 +15,14 @@ from tabduel.models.space import (
     Space,
     Uniform,
 )
-from tabduel.models.trees.boosting import fixed_rounds, likely_rounds
+from tabduel.models.stopping import WATCHED_METRICS, EarlyStopping
+from tabduel.models.trees.boosting import SklearnBooster, likely_rounds
 
-# The library takes at most 255 levels. Gaps are filled, as it fails on a column that is all gaps.
+# The library takes at most 255 levels. Missing values are filled, as it fails on a blank column.
 NATIVE = Encoding("centred", max_levels=254)
 
 
-class HistGradientBoosting(SklearnLearner):
+class HistGradientBoosting(SklearnBooster):
     """It has no hook between rounds, so a deadline cannot cut it short."""
 
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
@@ -30,6 +30,8 @@ class HistGradientBoosting(SklearnLearner):
 
         params = dict(self.params)
         params["max_iter"] = params.pop("n_estimators")
+        if self.metric == "mae":
+            params.setdefault("loss", "absolute_error")
         watched = {}
         if patience := params.pop("patience", None):
             params |= {"early_stopping": True, "n_iter_no_change": patience}
@@ -42,9 +44,17 @@ class HistGradientBoosting(SklearnLearner):
         )
         self.estimator.fit(train.inputs.matrix(), train.target, **watched)
         self.length = self.estimator.n_iter_ if watched else 0
+        if stop and watched and self.metric in WATCHED_METRICS:
+            # The library cannot drop its last rounds, so it is fitted again up to the best.
+            stopping = EarlyStopping(patience)
+            for predicted in self.stages(stop.inputs):
+                stopping.record(*self.losses(stop.target, predicted))
+            self.length = stopping.best_length
+            self.estimator.set_params(max_iter=self.length, early_stopping=False)
+            self.estimator.fit(train.inputs.matrix(), train.target)
 
     def refit_params(self, length: int, growth: float) -> Params:
-        return fixed_rounds(length, growth) | {"early_stopping": False}
+        return super().refit_params(length, growth) | {"early_stopping": False}
 
 
 def _cost(params: Params, size: Size) -> float:

@@ -1,8 +1,6 @@
 """LightGBM."""
 
 import importlib
-import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,14 +8,48 @@ import numpy as np
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Inputs, State
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
+from tabduel.models.stopping import WATCHED_METRICS, metric_loss
 from tabduel.models.trees.boosting import (
     NATIVE,
     ROUNDS,
     Booster,
+    constructor,
+    library_part,
     likely_rounds,
-    own_params,
-    snippet,
+    objective,
 )
+
+OBJECTIVES = ("regression", "regression_l1", "binary", "multiclass")
+# The library's 20 rows per leaf and 100 per level allow no split at all on a tiny table.
+LEAST_ROWS = ("min_data_in_leaf", "min_data_per_group")
+LEAST_LEAVES = 10  # that a table must have the rows for
+
+
+def library_params(params: Params, classes: int, metric: str | None) -> Params:
+    return {
+        **library_part(params),
+        **dict.fromkeys(LEAST_ROWS, params["min_data_in_leaf"]),
+        "objective": objective(OBJECTIVES, classes, metric),
+        **({"num_class": classes} if classes > 2 else {}),
+        "bagging_freq": 1,
+        "feature_pre_filter": False,
+        "verbosity": -1,
+    }
+
+
+def snippet(params: Params, classes: int, metric: str | None) -> str:
+    name = "LGBMClassifier" if classes else "LGBMRegressor"
+    chosen = library_params(params, classes, metric)
+    capped = {key: f"min({chosen[key]}, len(y) // {LEAST_LEAVES} + 1)" for key in LEAST_ROWS}
+    lines = [
+        "import re",
+        f"from lightgbm import {name}",
+        "",
+        r"""X = X.rename(columns=lambda name: re.sub(r'[][{}":,]', "_", str(name)))""",
+        constructor(name, chosen, capped),
+        "model.fit(X, y)",
+    ]
+    return "\n".join([*lines, ""])
 
 
 class LightGBM(Booster):
@@ -27,41 +59,46 @@ class LightGBM(Booster):
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         import lightgbm
 
-        rounds, patience, params = self.split_params()
+        train, stop = self.watched_rows(train, stop)
+        params = library_params(self.params, self.classes, self.metric)
+        rounds = params.pop("n_estimators")
         params |= {
-            "objective": self.objective("regression", "binary", "multiclass"),
-            "num_class": self.classes if self.classes > 2 else 1,
-            "bagging_freq": 1,
+            **{key: min(params[key], len(train.target) // LEAST_LEAVES + 1) for key in LEAST_ROWS},
             "seed": self.seed,
             "num_threads": 1,
             "force_col_wise": True,  # otherwise a timing test chooses, and results vary
             "deterministic": True,
-            "feature_pre_filter": False,
-            "verbosity": -1,
         }
-        train, stop = self.watched_rows(train, stop)
-        # The library's 20 rows per leaf allow no split at all on a tiny table.
-        params["min_data_in_leaf"] = min(params["min_data_in_leaf"], len(train.target) // 10 + 1)
-        params["min_data_per_group"] = params["min_data_in_leaf"]  # likewise its 100 per level
         data = lightgbm.Dataset(
             train.inputs.matrix(), train.target, categorical_feature=train.inputs.code_columns
         )
-        best = (math.inf, 0)  # loss and round
+        stopping = self.early_stopping()
+
+        def score(predicted: np.ndarray, _: Any) -> tuple[str, float, bool]:
+            assert stop
+            loss = metric_loss(self.metric, stop.target, lambda: self.shaped(predicted))
+            return "metric", loss, False
 
         def stop_when_due(env: Any) -> None:
-            nonlocal best
-            loss = env.evaluation_result_list[0][2] if stop else -env.iteration
-            best = min(best, (loss, env.iteration))
-            stale = env.iteration - best[1] >= (patience or rounds)
-            if stale or env.iteration + 1 == rounds or deadline.passed():
-                raise lightgbm.callback.EarlyStopException(best[1], env.evaluation_result_list)
+            if stop:  # the library's loss, then `score`
+                stopping.record(*(result[2] for result in env.evaluation_result_list))
+            if self.is_over(env.iteration + 1, stopping, deadline):
+                best = stopping.best_length - 1 if stop else env.iteration
+                raise lightgbm.callback.EarlyStopException(best, env.evaluation_result_list)
 
-        watched = [data.create_valid(stop.inputs.matrix(), stop.target)] if stop else None
-        self.booster = lightgbm.train(params, data, rounds, watched, callbacks=[stop_when_due])
-        self.length = best[1] + 1 if stop else 0
+        self.booster = lightgbm.train(
+            params,
+            data,
+            rounds,
+            [data.create_valid(stop.inputs.matrix(), stop.target)] if stop else None,
+            feval=score if self.metric in WATCHED_METRICS else None,
+            callbacks=[stop_when_due],
+        )
+        self.length = stopping.best_length
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        return self.shaped(np.asarray(self.booster.predict(inputs.matrix(), num_threads=1)))
+        predicted = self.booster.predict(inputs.matrix(), num_threads=self.threads_for(inputs))
+        return self.shaped(np.asarray(predicted))
 
     def state(self) -> State:
         return {"text": np.frombuffer(self.booster.model_to_string().encode(), np.uint8)}
@@ -107,6 +144,6 @@ MODEL = Model(
     },
     cost=_cost,
     libraries=("lightgbm",),
-    library_params=lambda params, classes, metric: own_params(params),
-    snippet=partial(snippet, "lightgbm", "LGBM"),
+    library_params=library_params,
+    snippet=snippet,
 )

@@ -1,10 +1,14 @@
 """scikit-learn's random forest."""
 
+import importlib
 import math
+from typing import Any
 
-from tabduel.models.base import Deadline, Model, Rows, Size
-from tabduel.models.encoding import Encoding
-from tabduel.models.sklearn_learner import SklearnLearner
+import numpy as np
+import pandas as pd
+
+from tabduel.models.base import Deadline, Learner, Model, Rows, Size
+from tabduel.models.encoding import Encoding, Inputs, State
 from tabduel.models.space import (
     PAPER_TARGET,
     Choice,
@@ -16,6 +20,7 @@ from tabduel.models.space import (
     Uniform,
 )
 from tabduel.models.trees.boosting import PAPER_ONE_HOT
+from tabduel.models.trees.forest import Forest, forest_arrays
 
 TREES_PER_STEP = 10  # between looks at the clock
 
@@ -27,7 +32,20 @@ PAPER_SPLITTING: Search = {
 }
 
 
-class RandomForest(SklearnLearner):
+def _leaf_medians(tree: Any, matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
+    medians = pd.Series(target).groupby(tree.apply(matrix)).median()
+    return medians.reindex(range(tree.tree_.node_count)).to_numpy()[:, None]
+
+
+class RandomForest(Learner):
+    """For absolute error, it predicts the median over its trees of each leaf's median.
+
+    The library's own criterion for that is many times slower, and averages its trees all the same.
+    """
+
+    def warm_up(self) -> None:
+        importlib.import_module("sklearn.ensemble")
+
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         from sklearn import ensemble
 
@@ -38,12 +56,28 @@ class RandomForest(SklearnLearner):
             forest = ensemble.RandomForestClassifier
         else:
             forest = ensemble.RandomForestRegressor
-        self.estimator = forest(**params, random_state=self.seed, warm_start=True)
+        estimator = forest(**params, random_state=self.seed, warm_start=True)
         trees, matrix = self.params["n_estimators"], train.inputs.matrix()
         for grown in [*range(TREES_PER_STEP, trees, TREES_PER_STEP), trees]:
-            self.estimator.set_params(n_estimators=grown).fit(matrix, train.target)
+            estimator.set_params(n_estimators=grown).fit(matrix, train.target)
             if grown < trees and deadline.passed():
                 break
+        median = self.metric == "mae"
+        values = [
+            _leaf_medians(each, matrix, train.target) if median else each.tree_.value[:, 0]
+            for each in estimator
+        ]
+        self.restore(forest_arrays([each.tree_ for each in estimator], values, median))
+
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        predicted = self.forest.predict(inputs.matrix(), self.threads_for(inputs))
+        return predicted if self.classes else predicted[:, 0]
+
+    def state(self) -> State:
+        return self.arrays
+
+    def restore(self, state: State) -> None:
+        self.arrays, self.forest = state, Forest(state)
 
 
 def _cost(params: Params, size: Size) -> float:
@@ -61,7 +95,7 @@ MODEL = Model(
     learner=RandomForest,
     spaces={
         "compact": Space(
-            Encoding("centred", keep_gaps=True, one_hot=True, max_levels=32),
+            Encoding("centred", keep_missing=True, one_hot=True, max_levels=32),
             # The cap on leaves keeps a saved forest to tens of megabytes on any table.
             default={
                 "n_estimators": 100,
@@ -93,5 +127,4 @@ MODEL = Model(
         ),
     },
     cost=_cost,
-    libraries=("sklearn", "skops"),
 )

@@ -1,13 +1,14 @@
 """XGBoost."""
 
 import importlib
-from functools import partial
+from functools import cached_property
 from math import exp
 from typing import Any
 
 import numpy as np
 
 from tabduel.models.base import Deadline, Model, Rows, Size
+from tabduel.models.devices import usable_threads
 from tabduel.models.encoding import Inputs, State
 from tabduel.models.space import (
     PAPER_TARGET,
@@ -19,23 +20,64 @@ from tabduel.models.space import (
     Uniform,
     ZeroOr,
 )
+from tabduel.models.stopping import metric_loss
 from tabduel.models.trees.boosting import (
     NATIVE,
     PAPER_ONE_HOT,
     ROUNDS,
     Booster,
+    constructor,
+    library_part,
     likely_rounds,
-    own_params,
-    snippet,
+    objective,
 )
 
+OBJECTIVES = ("reg:squarederror", "reg:absoluteerror", "binary:logistic", "multi:softprob")
 
-def _matrix(inputs: Inputs, target: np.ndarray | None = None) -> Any:
+
+def library_params(params: Params, classes: int, metric: str | None) -> Params:
+    chosen = library_part(params) | {"objective": objective(OBJECTIVES, classes, metric)}
+    return chosen | {"enable_categorical": True} | ({"num_class": classes} if classes > 2 else {})
+
+
+def snippet(params: Params, classes: int, metric: str | None) -> str:
+    name = "XGBClassifier" if classes else "XGBRegressor"
+    chosen = library_params(params, classes, metric)
+    target = None if classes else params.get("target", "standard")
+    imports = ["import re", "import numpy as np", f"from xgboost import {name}"]
+    before = [r"""X = X.rename(columns=lambda name: re.sub(r"[][<]", "_", str(name)))"""]
+    scaled, after = {}, ["model.fit(X, y)"]
+    if classes:
+        before.append("classes, labels = np.unique(y, return_inverse=True)")
+        after = ["model.fit(X, labels)"]
+    elif target == "paper-gaussian":
+        imports.append("from sklearn import compose, preprocessing")
+        after[:0] = [
+            'normal = preprocessing.QuantileTransformer(output_distribution="normal")',
+            "model = compose.TransformedTargetRegressor(model, transformer=normal)",
+        ]
+    elif target == "standard" and metric != "mae":
+        before += [
+            "# As if y were standardised: XGBoost ignores gains on a target of tiny spread.",
+            "weight = max(1.0, float(1 / np.var(y)))",
+        ]
+        factors = {"gamma": " * float(np.var(y))", "reg_alpha": " * float(np.std(y))"}
+        penalties = {"reg_lambda": 1, "min_child_weight": 1, **dict.fromkeys(factors, 0)}
+        scaled = {
+            key: f"{value} * weight{factors.get(key, '')}"
+            for key, default in penalties.items()
+            if (value := chosen.get(key, default))
+        }
+        after = ["model.fit(X, y, sample_weight=np.full(len(y), weight))"]
+    return "\n".join([*imports, "", *before, constructor(name, chosen, scaled), *after, ""])
+
+
+def _matrix(rows: Rows) -> Any:
     import xgboost
 
-    kinds = ["q"] * inputs.numeric.shape[1] + ["c"] * len(inputs.cardinalities)
+    kinds = ["q"] * rows.inputs.numeric.shape[1] + ["c"] * len(rows.inputs.cardinalities)
     return xgboost.DMatrix(
-        inputs.matrix(), target, feature_types=kinds, enable_categorical=True, nthread=1
+        rows.inputs.matrix(), rows.target, feature_types=kinds, enable_categorical=True, nthread=1
     )
 
 
@@ -46,37 +88,46 @@ class XGBoost(Booster):
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         import xgboost
 
-        rounds, patience, params = self.split_params()
-        params |= {
-            "objective": self.objective("reg:squarederror", "binary:logistic", "multi:softprob"),
-            "seed": self.seed,
-            "nthread": 1,
-            "device": self.device if xgboost.build_info()["USE_CUDA"] else "cpu",
-        }
-        if self.classes > 2:
-            params["num_class"] = self.classes
+        params = library_params(self.params, self.classes, self.metric)
+        rounds, _ = params.pop("n_estimators"), params.pop("enable_categorical")
+        device = self.device if xgboost.build_info()["USE_CUDA"] else "cpu"
+        params |= {"seed": self.seed, "nthread": 1, "device": device}
         train, stop = self.watched_rows(train, stop)
-        watched = [(_matrix(stop.inputs, stop.target), "stop")] if stop else []
+        watched, stopping = _matrix(stop) if stop else None, self.early_stopping()
 
-        class OutOfTime(xgboost.callback.TrainingCallback):
+        def is_over(booster: Any, done: int, log: Any) -> bool:
+            if stop:
+                (losses,) = log["stop"].values()
+                predict = lambda: self.shaped(booster.predict(watched))  # noqa: E731
+                stopping.record(losses[-1], metric_loss(self.metric, stop.target, predict))
+            return self.is_over(done, stopping, deadline)
+
+        class Stop(xgboost.callback.TrainingCallback):
             def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-                return epoch + 1 < rounds and deadline.passed()
+                return is_over(model, epoch + 1, evals_log)
 
-        # Early stopping comes first, so that it has scored the round on which time runs out.
-        stopping = [xgboost.callback.EarlyStopping(rounds=patience)] if patience else []
         booster = xgboost.train(
             params,
-            _matrix(train.inputs, train.target),
+            _matrix(train),
             rounds,
-            evals=watched,
+            evals=[(watched, "stop")] if watched is not None else [],
             verbose_eval=False,
-            callbacks=[*stopping, OutOfTime()],
+            callbacks=[Stop()],
         )
-        self.length = booster.best_iteration + 1 if stop else 0
+        self.length = stopping.best_length
         self.booster = booster[: self.length] if stop else booster
+        self.booster.set_param({"device": "cpu"})
 
     def predict(self, inputs: Inputs) -> np.ndarray:
-        return self.shaped(self.booster.predict(_matrix(inputs)))
+        booster = self.booster if self.threads_for(inputs) == 1 else self._threaded_booster
+        return self.shaped(booster.inplace_predict(inputs.matrix(), validate_features=False))
+
+    @cached_property
+    def _threaded_booster(self) -> Any:
+        """A copy, because changing a booster's threads is unsafe while it predicts."""
+        booster = self.booster.copy()
+        booster.set_param({"nthread": self.threads or usable_threads()})
+        return booster
 
     def state(self) -> State:
         return {"ubj": np.frombuffer(self.booster.save_raw("ubj"), np.uint8)}
@@ -84,7 +135,7 @@ class XGBoost(Booster):
     def restore(self, state: State) -> None:
         import xgboost
 
-        self.booster = xgboost.Booster(model_file=bytearray(state["ubj"]))
+        self.booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(state["ubj"]))
 
 
 def _cost(params: Params, size: Size) -> float:
@@ -154,6 +205,6 @@ MODEL = Model(
     },
     cost=_cost,
     libraries=("xgboost",),
-    library_params=lambda params, classes, metric: own_params(params),
-    snippet=partial(snippet, "xgboost", "XGB"),
+    library_params=library_params,
+    snippet=snippet,
 )

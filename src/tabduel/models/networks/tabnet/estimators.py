@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from tabduel.errors import InputError
-from tabduel.models.encoding import Encoder, Inputs
+from tabduel.models.encoding import Columns, Inputs
 from tabduel.models.networks.estimator import Classifier, Estimator, Regressor
 from tabduel.models.networks.learner import NetworkLearner
 from tabduel.models.networks.tabnet.encoder import ARCHITECTURE
@@ -16,6 +16,7 @@ from tabduel.models.networks.tabnet.learner import TabNetLearner
 from tabduel.models.networks.tabnet.presets import preset
 from tabduel.models.networks.tabnet.pretrainer import TabNetPretrainer
 from tabduel.models.networks.tabnet.settings import TabNetSettings
+from tabduel.tables.new_rows import typed_columns
 
 
 class TabNetEstimator(Estimator):
@@ -52,8 +53,12 @@ class TabNetEstimator(Estimator):
         if needed:
             raise InputError(f"To start from this pretrainer, set {', '.join(needed)}.")
 
-    def _encoder(self, frame: pd.DataFrame) -> Encoder:
-        return super()._encoder(frame) if self._pretrainer is None else self._pretrainer.encoder_
+    def _fit_encoder(self, frame: pd.DataFrame) -> Columns:
+        if (pretrainer := self._pretrainer) is None:
+            return super()._fit_encoder(frame)
+        self.schema_, self.encoder_ = pretrainer.schema_, pretrainer.encoder_
+        self.columns_ = pretrainer.columns_
+        return typed_columns(frame.set_axis(self.columns_, axis=1), self.schema_)
 
     def _learner(self, classes: int, seed: int) -> TabNetLearner:
         learner = cast(TabNetLearner, super()._learner(classes, seed))
@@ -64,13 +69,15 @@ class TabNetEstimator(Estimator):
     def _explain(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Masks and shares, with the columns in the table's order."""
         explanation = self.learner_.explain(inputs)
-        order = np.argsort([int(position) for position in explanation.columns])
+        order = pd.Index(explanation.columns).get_indexer(pd.Index(self.schema_.roles))
         return explanation.masks[..., order], explanation.shares[:, order]
 
     def _labelled(self, values: np.ndarray, X: Any) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
-            return pd.DataFrame(values, X.index, getattr(self, "feature_names_in_", X.columns))
-        return pd.DataFrame(values, columns=getattr(self, "feature_names_in_", None))
+        names = pd.Index(self.schema_.roles)  # more than the table's, if a column was nested
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(
+            values, index, self.columns_ if len(names) == len(self.columns_) else names
+        )
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Each column's share of each row's attention. Every row sums to 1."""

@@ -15,6 +15,7 @@ from tabduel.models.networks.tabnet.network import TabNet
 from tabduel.models.networks.tabnet.pretraining import pretrain
 from tabduel.models.networks.tabnet.settings import TabNetSettings
 from tabduel.models.networks.training import Batch, train_network
+from tabduel.models.stopping import EarlyStopping
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class TabNetLearner(NetworkLearner):
 
     def _train(
         self, train: Rows, data: Batch, stop: Batch | None, deadline: Deadline
-    ) -> list[float]:
+    ) -> EarlyStopping:
         start, self.start = self.start, None
         half = Deadline((time.monotonic() + deadline.at) / 2)  # pretraining's share of the time
         if start is None and self.settings.pretrain:
@@ -49,12 +50,14 @@ class TabNetLearner(NetworkLearner):
         if start is not None:
             self.network.encoder.load_state_dict(start.state_dict())
         settings = replace(self.settings, max_epochs=self.settings.epochs(len(data.target)))
-        losses = train_network(self.network, settings, data, stop, deadline, self.device)
+        stopping = train_network(
+            self.network, settings, data, stop, deadline, self.device, self.metric
+        )
         deadline.cut_short |= half.cut_short  # only now, or fine-tuning would stop at once
-        return losses
+        return stopping
 
     def _pretrain(self, inputs: Inputs, deadline: Deadline) -> TabNetEncoder:
-        """A gap counts as a value here, as it does in supervised training."""
+        """A missing value counts as the median here, as it does in supervised training."""
         missing = np.zeros((len(inputs), self.network.encoder.columns), bool)
         autoencoder, _ = pretrain(self.settings, inputs, missing, deadline, self.device)
         return autoencoder.encoder

@@ -41,7 +41,7 @@ class TabNet(Network):
 
     def loss(self, numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
         steps = self.encoder(numeric, codes)
-        error = supervised_loss(self._output(steps, len(numeric)), target)
+        error = supervised_loss(self._output(steps, len(numeric)), target, self.absolute_error)
         return error + self.lambda_sparse * mask_entropy(steps.masks)
 
     @torch.no_grad()

@@ -11,7 +11,6 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from tabduel.models import scaling
 from tabduel.models.base import Deadline
 from tabduel.models.encoding import Inputs
 from tabduel.models.networks.estimator import Estimator
@@ -19,12 +18,13 @@ from tabduel.models.networks.tabnet.encoder import table_columns
 from tabduel.models.networks.tabnet.pretraining import flagged_tensors, pretrain
 from tabduel.models.networks.tabnet.settings import SharedSettings
 from tabduel.models.networks.training import seeded
+from tabduel.tables.new_rows import typed_columns
 from tabduel.tables.schema import Role
 
 
 def _filled(column: pd.Series, guesses: np.ndarray) -> pd.Series:
-    """`column` with `guesses` in its gaps, in its own type where that can hold them."""
-    if types.is_integer_dtype(column) or types.is_bool_dtype(column):
+    """`column` with `guesses` for its missing values, in its own type where that can hold them."""
+    if types.is_integer_dtype(column) and guesses.dtype != object:
         guesses = guesses.round()
     elif isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories(pd.Index(guesses).difference(column.cat.categories))
@@ -37,7 +37,7 @@ def _filled(column: pd.Series, guesses: np.ndarray) -> pd.Series:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TabNetPretrainer(OneToOneFeatureMixin, TransformerMixin, Estimator, SharedSettings):
-    """Learns from rows without labels by guessing hidden cells. `transform` fills in gaps.
+    """Learns from rows without labels by guessing hidden cells. `transform` fills missing ones.
 
     Pass it to a TabNet estimator's `fit` as `from_unsupervised` to fine-tune a copy.
     """
@@ -46,40 +46,39 @@ class TabNetPretrainer(OneToOneFeatureMixin, TransformerMixin, Estimator, Shared
         frame = self._frame(X, reset=True)
         if len(frame) < 2:
             raise ValueError("A network cannot learn from 1 sample.")
-        self.encoder_ = self._encoder(frame)
-        self.blank_ = set(frame.columns[frame.isna().all()])
-        # The encoder keeps levels as text; gaps are filled with the original values.
+        typed = pd.DataFrame(self._fit_encoder(frame))
+        self.blank_ = set(typed.columns[typed.isna().all()])
+        # The encoder keeps levels as text; missing ones are filled with the original values.
         self.levels_ = {}
-        for name, levels in self.encoder_.levels.items():
-            original = {str(value): value for value in pd.factorize(frame[name])[1]}
-            kept = [original[level] for level in levels if level is not None]
-            self.levels_[name] = np.fromiter(kept, object)
+        for position, name in enumerate(typed):
+            if levels := self.encoder_.levels.get(name):
+                original = dict(zip(typed[name], frame.iloc[:, position], strict=True))
+                kept = [original[level] for level in levels if level is not None]
+                self.levels_[name] = np.fromiter(kept, object)
         with seeded(int(check_random_state(self.random_state).randint(2**31 - 1))):
-            self.network_, self.loss_curve_ = pretrain(self, *self._encode(frame), Deadline())
+            self.network_, self.loss_curve_ = pretrain(self, *self._encode(typed), Deadline())
         return self
 
-    def _encode(self, frame: pd.DataFrame) -> tuple[Inputs, np.ndarray]:
-        inputs = self.encoder_.transform(frame)
-        cells = frame[list(table_columns(inputs.sources))]
+    def _encode(self, typed: pd.DataFrame) -> tuple[Inputs, np.ndarray]:
+        inputs = self.encoder_.transform(typed)
+        cells = typed[list(table_columns(inputs.sources))]
         return inputs, (cells.isna() | cells.isin([np.inf, -np.inf])).to_numpy(bool)
 
     def transform(self, X: Any) -> pd.DataFrame | np.ndarray:
-        """A copy of `X` with its gaps filled. Dates, and columns blank in `fit`, keep theirs."""
+        """A copy of `X` with its missing numbers and levels filled, unless blank in `fit`."""
         check_is_fitted(self)
-        frame = self._frame(X, reset=False).copy()
-        inputs, missing = self._encode(frame)
+        frame = self._frame(X, reset=False)
+        inputs, missing = self._encode(pd.DataFrame(typed_columns(frame, self.schema_)))
         chunks = (
             part.split(self.rows_per_prediction()) for part in flagged_tensors(inputs, missing)
         )
         values = torch.cat(list(map(self.network_.reconstruct, *chunks)))
         blocks = values.double().split(self.network_.widths, dim=1)
+        frame = frame.set_axis(list(self.schema_.roles), axis=1).copy()
         for name in frame.columns[frame.isna().any()].difference(list(self.blank_)):
-            position = inputs.sources.index(name)
-            block = blocks[position].numpy()[frame[name].isna()]
+            block = blocks[inputs.sources.index(name)].numpy()[frame[name].isna()]
             if self.encoder_.roles[name] == Role.NUMERIC:
-                knots = self.encoder_.arrays["knots"][:, [position]]
-                guesses = scaling.invert(block[:, 0], knots, self.encoding.numeric)
-                frame[name] = _filled(frame[name], guesses)
+                frame[name] = _filled(frame[name], self.encoder_.invert(name, block[:, 0]))
             elif len(levels := self.levels_.get(name, np.empty(0))):
                 likeliest = block[:, 1 : 1 + len(levels)].argmax(axis=1)  # code 0 is unknown
                 frame[name] = _filled(frame[name], levels[likeliest])

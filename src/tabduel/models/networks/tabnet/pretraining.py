@@ -40,4 +40,5 @@ def pretrain(
     network.initialise(rows.numeric, rows.codes)
     order = torch.randperm(len(inputs))
     data, stop = (Batch(*(part[each] for part in rows)) for each in (order[held:], order[:held]))
-    return network, train_network(network, settings, data, stop if held else None, deadline, device)
+    stopping = train_network(network, settings, data, stop if held else None, deadline, device)
+    return network, stopping.losses
