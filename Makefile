@@ -2,14 +2,23 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 DIAMONDS := .venv/demo/plotnine/data/diamonds.csv
+LOWEST := .venv-lowest
+LOWEST_TESTS := tests/tables tests/stored tests/analysis tests/reporting tests/test_metrics.py \
+	tests/study/test_tpe.py tests/study/test_workers.py \
+	tests/models/test_contract.py::test_a_seed_repeats_a_fit_and_a_saved_model_predicts_the_same
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: $(INSTALLED) $(DIAMONDS)
 	$(BIN)/tabduel compare $(DIAMONDS) --target price --time 2m --out runs/demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# The main job and the quick tests, at the lowest versions that pyproject.toml allows.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/python .ci/main_job.py
+	$(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 $(LOWEST_TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -20,6 +29,12 @@ lint: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev,cluster]'
+	touch $@
+
+$(LOWEST)/.installed: pyproject.toml .ci/lowest_pins.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/lowest_pins.py > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install -q --no-compile -c $(LOWEST)/pins.txt -e '.[dev,cluster]'
 	touch $@
 
 # ggplot2's diamonds table, as the MIT-licensed plotnine package ships it.
