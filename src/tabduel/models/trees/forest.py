@@ -8,8 +8,8 @@ import numpy as np
 
 from tabduel.models.encoding import State
 
-ROWS_PER_CHUNK = 4096
-PATHS_PER_PASS = 2**14  # rows × trees that descend together, and stay in the processor's cache
+ROWS_PER_CHUNK = 1024
+PATHS_PER_PASS = 2**15  # rows × trees that descend together, and stay in the processor's cache
 STEPS_PER_CHECK = 4  # between looks for the paths that have reached a leaf
 
 
@@ -81,12 +81,15 @@ class Forest:
     def _descend(self, cells: np.ndarray, nodes: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """The leaf below each node, for the row that begins at its start among `cells`."""
         leaves, paths = np.empty_like(nodes), np.arange(len(nodes))
-        while len(nodes):
+        while len(nodes):  # "wrap" is the quickest mode, though no index is out of range
             for _ in range(STEPS_PER_CHECK):
-                right = cells[self.columns[nodes] + starts] > self.thresholds[nodes]
-                nodes = self.left[nodes] + right
+                at = self.columns.take(nodes, mode="wrap")
+                at += starts
+                right = cells.take(at, mode="wrap") > self.thresholds.take(nodes, mode="wrap")
+                nodes = self.left.take(nodes, mode="wrap")
+                nodes += right
             leaves[paths] = nodes
-            (going,) = self.splits[nodes].nonzero()
+            (going,) = self.splits.take(nodes, mode="wrap").nonzero()
             if len(going) < len(nodes):
                 nodes, starts, paths = nodes[going], starts[going], paths[going]
         return leaves

@@ -24,8 +24,8 @@ from tabduel.tables.schema import Role
 
 def _filled(column: pd.Series, guesses: np.ndarray) -> pd.Series:
     """`column` with `guesses` for its missing values, in its own type where that can hold them."""
-    if types.is_integer_dtype(column) and guesses.dtype != object:
-        guesses = guesses.round()
+    if types.is_integer_dtype(column) or types.is_bool_dtype(column):
+        guesses = guesses if guesses.dtype == object else guesses.round()  # levels are objects
     elif isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.add_categories(pd.Index(guesses).difference(column.cat.categories))
     elif guesses.dtype == object and not types.is_string_dtype(column.dtype):
