@@ -19,17 +19,19 @@ import pandas as pd
 from tabduel.metrics import METRICS
 from tabduel.models.registry import get_model
 from tabduel.papers.grinsztajn.splits import paper_task
+from tabduel.store.spec import BenchmarkSpec
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.study.budget import Budget
-from tabduel.study.cluster import Cluster
 from tabduel.study.history import History
 from tabduel.study.plans import TrialPlan
 from tabduel.study.runner import run_plan
+from tabduel.study.workers.cluster import Cluster
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Table
 
 PROCESSES, THREADS, ROWS = 2, 100, 40_000
+SPEC = BenchmarkSpec("grinsztajn", "medium", 0, "paper", "random", True)
 
 
 def seconds_for(client, fits, seconds_each):
@@ -39,7 +41,7 @@ def seconds_for(client, fits, seconds_each):
     task = paper_task("reg_num/simulated", table, 10_000)
     arms = [Arm(task, "", model, model.space("paper"), METRICS["r2"], 0)]
     workers = Cluster(client, fit=partial(cluster_stub.sleeping_fit, seconds_each))
-    with tempfile.TemporaryDirectory() as folder, Store.start(Path(folder), {"a": 1}) as store:
+    with tempfile.TemporaryDirectory() as folder, Store.start(Path(folder), SPEC) as store:
         plan, started = TrialPlan(arms, History(arms, store.fits()), fits), time.perf_counter()
         run_plan(plan, arms, store, workers, Budget(None, fits, workers.size), lambda fits: None)
         seconds = time.perf_counter() - started

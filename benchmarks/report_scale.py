@@ -17,17 +17,18 @@ import pandas as pd
 from tabduel.models.registry import get_models
 from tabduel.papers.grinsztajn.catalogue import catalogue
 from tabduel.papers.grinsztajn.splits import paper_task
-from tabduel.store.effort import Effort
 from tabduel.store.folder import connect
 from tabduel.store.records import AS_IS
 from tabduel.store.snapshot import pack_arrays
+from tabduel.store.spec import BenchmarkSpec
+from tabduel.store.state import Effort
 from tabduel.store.store import Store
 from tabduel.study.sampling import random_params
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Table
 
 CONFIGURATIONS = 400
-STUDY = {"command": "benchmark", "size": "medium", "space": "paper", "search": "random"}
+SPEC = BenchmarkSpec("grinsztajn", "medium", 0, "paper", "random", True)
 
 
 def simulate(folder):
@@ -40,8 +41,8 @@ def simulate(folder):
         for model in models
         for classify in (True, False)
     }
-    with Store.start(folder, STUDY) as store, closing(connect(folder)) as db:
-        Effort(trials=CONFIGURATIONS, workers=1).save(store)
+    with Store.start(folder, SPEC) as store, closing(connect(folder)) as db:
+        store.update(search_effort=Effort(trials=CONFIGURATIONS, workers=1))
         for listing in catalogue().values():
             classify, rows = listing.suite.startswith("clf"), min(listing.rows, 200_000)
             schema = Schema((Column("x", Role.NUMERIC),), "y", (0, 1) * classify)

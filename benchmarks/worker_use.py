@@ -11,9 +11,7 @@ import sys
 import time
 from pathlib import Path
 
-import pandas as pd
-
-from tabduel.store.records import ALL_ROWS, SCORED
+from tabduel.store.records import SCORED
 from tabduel.store.store import Store
 
 SECONDS = 120
@@ -28,9 +26,7 @@ if __name__ == "__main__":
         subprocess.run(command, capture_output=True, check=True)
         took = time.perf_counter() - started
         with Store(run) as store:
-            fits = pd.concat([store.fits(), store.fits(ALL_ROWS)]).query(
-                f"status in {list(map(str, SCORED))}"
-            )
+            fits = store.fits().query(f"status in {list(map(str, SCORED))}")
         inside = fits.fit_seconds.sum() + fits.predict_seconds.sum()
         print(
             f"{jobs} workers: {took:.0f} s, {len(fits)} fits of {inside:.0f} s in all",

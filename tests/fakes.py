@@ -5,8 +5,9 @@ import pandas as pd
 
 from tabduel.metrics import METRICS
 from tabduel.models.registry import get_model
-from tabduel.store.effort import Effort
 from tabduel.store.records import AS_IS, Fit, Key, Predictions, Status
+from tabduel.store.spec import CompareSpec
+from tabduel.store.state import Effort
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.tables.schema import Column, Role, Schema
@@ -43,12 +44,15 @@ def task_for(target, classes=(), name="made-up"):
     return Task(name, table, five_folds(len(target)))
 
 
+def spec_for(metric):
+    return CompareSpec("", 0, None, None, False, metric, "compact", "random", None)
+
+
 def store_with(folder, task, metric, contestants):
     """`contestants` maps (model, family, config, seconds) to a function of (fold, rows)."""
-    study = {"command": "compare", "metric": metric, "search": "random"}
-    with Store.start(folder, study | {"split": [None, None, False]}) as store:
+    with Store.start(folder, spec_for(metric)) as store:
         store.add_task(task)
-        Effort(trials=1, workers=1).save(store)
+        store.update(search_effort=Effort(trials=1, workers=1))
         for (model, family, config, seconds), predict in contestants.items():
             for number, fold in enumerate(task.split.folds):
                 parts = (fold.validation, fold.test)

@@ -5,7 +5,7 @@ import time
 import psutil
 import pytest
 
-from tabduel.store.folder import stored_study
+from tabduel.store.folder import stored_spec
 from tabduel.store.store import Store
 
 
@@ -18,10 +18,10 @@ def wait_for(condition):
 
 
 def stored_fits(folder):
-    if not stored_study(folder):
+    if not stored_spec(folder):
         return 0
     with Store(folder) as store:
-        return len(store.fits())
+        return len(store.fits().query("view != 'all-rows'"))
 
 
 def is_gone(process):

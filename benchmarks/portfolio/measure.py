@@ -16,13 +16,14 @@ from candidates import CANDIDATES
 
 from tabduel.metrics import choose_metric
 from tabduel.models.registry import get_model
-from tabduel.store.effort import SEARCH
+from tabduel.store.spec import BenchmarkSpec
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.study.history import History
 from tabduel.study.plans import ListPlan
 from tabduel.study.portfolio import Portfolio
-from tabduel.study.searching import means
+from tabduel.study.resources import ResourceOptions, open_resources
+from tabduel.study.session import open_session
 from tabduel.tables.options import TableOptions
 from tabduel.tables.prepare import prepare_task
 from tabduel.tables.table import Fold
@@ -77,9 +78,11 @@ def arms_of(task, store):
 if __name__ == "__main__":
     data, run = sys.argv[1:]
     with (
-        means(None, 1, None, "cpu", None, "40s", True, None) as given,
-        Store.start(Path(run), {"command": "portfolio"}) as store,
-        given.session(store, SEARCH) as session,
+        open_resources(ResourceOptions(trials=1, fit_limit="40s")) as resources,
+        Store.start(
+            Path(run), BenchmarkSpec("grinsztajn", "medium", 0, "compact", "random", True)
+        ) as store,
+        open_session(store, resources, "search_effort") as session,
     ):
         arms = []
         for task, small, large in zip(tables(data), cycle(SMALL), cycle(LARGE)):
@@ -90,6 +93,6 @@ if __name__ == "__main__":
             history.job(arm, config, 0)
             for arm in arms
             for config in range(len(arm.planned))
-            if arm.key(config, 0) not in history.past
+            if arm.fit_key(config, 0) not in history.past
         ]
         session.run(ListPlan(jobs), arms, lambda stored: stored / max(len(jobs), 1))

@@ -7,10 +7,9 @@ import numpy as np
 from candidates import CANDIDATES
 
 from tabduel.analysis.ensemble import greedy_weights
-from tabduel.analysis.scoreboard import Candidate
 from tabduel.metrics import FLOOR, true_class_probability
 from tabduel.models.registry import get_model
-from tabduel.store.records import AS_IS, SCORED, Key
+from tabduel.store.records import AS_IS, SCORED, Candidate, Key
 
 EVERY = [Candidate(model, n) for model, each in CANDIDATES.items() for n in range(len(each))]
 FAMILY = {model: get_model(model).family for model in CANDIDATES}

@@ -39,6 +39,14 @@ class InputError(TabduelError, ValueError):
     """The input or the options are wrong. The command line exits with status 2."""
 
 
+def printable(text: object) -> str:
+    """Users' text without control characters, which a terminal would obey."""
+    return "".join(
+        c if c.isprintable() else repr(c)[1:-1]
+        for c in str(text).replace("\N{NO-BREAK SPACE}", " ")
+    )
+
+
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a misspelt name that offers the nearest real ones."""
     by_folded = {option.casefold(): option for option in known}

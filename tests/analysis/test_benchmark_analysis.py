@@ -6,7 +6,7 @@ import pytest
 
 from tabduel.analysis.benchmark import curves
 from tabduel.analysis.benchmark.importance import hyperparameter_importance
-from tabduel.analysis.benchmark.protocol import normalise
+from tabduel.papers.grinsztajn.scores import normalise
 
 
 def test_normalisation():

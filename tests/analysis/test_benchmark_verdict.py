@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabduel.analysis.benchmark.protocol import GRINSZTAJN
 from tabduel.analysis.benchmark.runs import with_normalised
 from tabduel.analysis.benchmark.verdict import verdict_over_tasks
+from tabduel.papers import GRINSZTAJN
 
 
 def outcome(trees_ahead):
@@ -18,7 +18,9 @@ def outcome(trees_ahead):
     ]
     runs = pd.DataFrame(rows, columns=["task", "model", "family", "test"])
     runs = runs.assign(validation_loss=0.2, seconds=1.0, folds=1, truncated=False)
-    return verdict_over_tasks(with_normalised(runs, GRINSZTAJN)).outcome
+    return verdict_over_tasks(
+        with_normalised(runs.assign(classification=True), GRINSZTAJN.scoring)
+    ).outcome
 
 
 @pytest.mark.parametrize("datasets", [2, 3, 5, 6, 9])

@@ -7,10 +7,14 @@ import pytest
 from fakes import five_folds, store_with, task_for
 
 from tabduel.analysis import diagnostics
-from tabduel.analysis.base_rates import at_true_rates, over_representation
+from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import greedy_weights
+from tabduel.fitted.model import at_true_rates
 from tabduel.reporting import sentences
+from tabduel.reporting.caveats import caveats
+from tabduel.store.records import UNSAVED
+from tabduel.store.state import Setup
 
 ROWS = 5000
 TARGET = np.random.default_rng(0).normal(size=ROWS)
@@ -25,7 +29,7 @@ def off_by(size, source=0):
 def analyse(tmp_path):
     def run(contestants):
         with store_with(tmp_path / "run", task_for(TARGET), "rmse", contestants) as store:
-            return Comparison.of(store)
+            return Comparison.of(store.results())
 
     return run
 
@@ -133,8 +137,21 @@ def test_true_probabilities_are_calibrated():
     np.testing.assert_allclose(table.observed, table.predicted, atol=0.02)
 
 
-def test_the_probabilities_of_a_sample_are_put_back_to_the_tables_rates():
+def test_the_probabilities_of_a_sample_are_put_back_to_the_tables_rates(tmp_path):
     target = np.r_[np.arange(100) % 2, np.zeros(900, int)]  # 5% positive, but half of the sample
     task = replace(task_for(target, classes=(0, 1)), split=five_folds(100))
-    corrected = at_true_rates(np.array([[0.5, 0.5], [0, 1]]), over_representation(task))
+    with store_with(tmp_path, task, "log_loss", {}) as store:
+        store.update(setup=Setup(sample=100))
+        ratios = over_representation(store.results())
+    corrected = at_true_rates(np.array([[0.5, 0.5], [0, 1]]), ratios)
     np.testing.assert_allclose(corrected, [[0.95, 0.05], [0, 1]])
+
+
+def test_the_ensembles_score_leaves_out_a_model_that_predict_cannot_use(tmp_path):
+    contestants = {("t", "trees", 0, 1): off_by(1), ("mine:Net", "networks", 0, 1): off_by(0.1)}
+    with store_with(tmp_path, task_for(TARGET), "rmse", contestants) as store:
+        results = store.results()
+        results.fits.loc[results.fits.model == "mine:Net", "note"] = f"{UNSAVED} (TypeError)"
+        result = Comparison.of(results)
+    assert result.ensembles["all"].score == pytest.approx(1, rel=0.03)
+    assert any("mine:Net competed but could not be saved" in each for each in caveats(result))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tabduel.analysis.curves import best_so_far, expected_best, search_curve
 from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.store.records import PORTFOLIO
+from tabduel.store.state import Setup
 
 
 def test_the_curve_follows_validation_keeps_the_earlier_of_a_tie_and_can_fall():
@@ -37,8 +37,8 @@ def test_a_portfolio_keeps_its_order_and_its_seconds(tmp_path):
     }
     task = task_for(np.zeros(50))
     with store_with(tmp_path, task, "rmse", contestants) as store:
-        store.set_note(PORTFOLIO, [["m", {}], ["other", {}], ["m", {}], ["m", {}]])
-        curve = search_curve(Scoreboard(store, task), "m")
+        store.update(setup=Setup(portfolio=(("m", {}), ("other", {}), ("m", {}), ("m", {}))))
+        curve = search_curve(Scoreboard(store.results()), "m")
     assert curve.score.tolist() == pytest.approx([3, 3, 2, 1.5, 1])
     assert (curve.seconds / 5).tolist() == pytest.approx([1, 3, 6, 21, 36])
 

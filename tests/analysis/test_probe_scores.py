@@ -1,14 +1,13 @@
 import pandas as pd
 
 from tabduel.analysis.why.probe_scores import Cell, ManyTasks
+from tabduel.store.state import ProbeDesign, ProbePlan
 
 
 def test_a_level_that_was_searched_further_gains_nothing_by_it():
     """Configuration n scores the same at both levels, and later ones score better."""
-    plan = {
-        "models": ["m"],
-        "tasks": {"s/a": {"probes": {"addition": [[1, "cheap"], [2, "dear"]]}}},
-    }
+    design = ProbeDesign([], None, False, {"addition": [(1, "cheap"), (2, "dear")]}, {})
+    plan = ProbePlan({"s/a": design}, ["m"])
     rows = [
         (view, config) for view, depth in (("cheap", 8), ("dear", 3)) for config in range(depth)
     ]

@@ -28,7 +28,7 @@ def test_a_folder_of_own_tables(tmp_path):
             own = means.loc[task["name"], model]
             assert tuned == pytest.approx(own.test[own.validation.idxmax()])
     with Store(run.path) as store:
-        kept = {key[:4] for key in store.with_predictions()}
+        kept = {key.trial for key in store.with_predictions()}
     leaders = means.validation.groupby(["task", "model"]).idxmax()
     assert kept == {(t, "as-is", m, c) for t, m, best in leaders for c in (0, best)}
     for suffix, start in {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF"}.items():

@@ -16,7 +16,7 @@ from watching import is_gone, stored_fits, wait_for
 
 import tabduel
 from tabduel import InputError, TabduelError
-from tabduel.study.cluster import Cluster
+from tabduel.study.workers.cluster import Cluster
 
 SCORES = ["model", "config", "fold", "status", "validation", "test", "params"]
 OPTIONS = {"models": "linear,lightgbm", "trials": 4, "progress": False}

@@ -83,7 +83,8 @@ def test_report_rebuilds_the_same_outputs(finished, tmp_path, capsys):
         (copy / name).unlink()
     assert command(["report", str(copy)]) == 0
     for name in ("summary.json", "trials.csv", "report.html"):
-        assert (copy / name).read_text() == (finished.path / name).read_text()
+        before = (finished.path / name).read_text()
+        assert (copy / name).read_text() == before.replace(str(finished.path), str(copy))
     assert "lightgbm" in capsys.readouterr().out
 
 
@@ -126,7 +127,7 @@ def test_a_larger_budget_extends_a_run_to_what_it_would_have_been(tmp_path, monk
     assert extended.predict(frame, model="linear").equals(direct.predict(frame, model="linear"))
     assert (extended.predict(frame).churn - frame.churn).abs().mean() < 5
     recipe, files = direct.result.recipe, list(direct.path.glob("models/*"))
-    assert len(files) == 5 * len(recipe.members) + len(recipe.weights) < 40
+    assert len(files) == 5 * len(recipe.candidates) + len(recipe.weights()) < 40
 
 
 def test_random_labels_score_at_chance(tmp_path):

@@ -11,7 +11,7 @@ from fakes import churn, five_folds, task_for
 
 import tabduel
 from tabduel import InputError
-from tabduel.commands.explain import _held_out
+from tabduel.study.explaining import _held_out
 from tabduel.study.fitting import unlabelled_rows
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import TableOptions
@@ -30,7 +30,7 @@ def additive(rows, seed=0):
 def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describes(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("tabduel.commands.explain.MOST_CELLS", 9000)  # three columns at once
+    monkeypatch.setattr("tabduel.study.explaining.MOST_CELLS", 9000)  # three columns at once
     run = tabduel.compare(additive(5000), "y", out=tmp_path, models="linear", trials=1, **QUICK)
     costs = run.explain().importance.set_index("column").importance
     # Shuffling a term of standard deviation s leaves an RMSE of s√2.

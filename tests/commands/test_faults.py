@@ -5,17 +5,18 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
-from fakes import churn
+from fakes import churn, spec_for
 from watching import is_gone, stored_fits, wait_for
 
 import tabduel
 from tabduel import InputError, TabduelError
-from tabduel.store.effort import Effort
+from tabduel.models import linear
 from tabduel.store.store import Store
 
 QUICK = {"jobs": 1, "progress": False}
@@ -33,15 +34,10 @@ def test_a_plug_in_competes_and_the_study_outlives_broken_ones(tmp_path):
     assert run.verdict.sides["trees"].models == ["plugins:Stump"]
     assert "luck&lt;/b&gt;" in (tmp_path / "report.html").read_text()
 
-    with pytest.raises(InputError, match="--trust plugins:Stump"):
+    with pytest.raises(InputError, match="trust='plugins:Stump'"):
         tabduel.load(tmp_path).predict(churn())
     trusted = tabduel.load(tmp_path, trust="plugins:Stump")
     assert trusted.predict(churn()).equals(run.predict(churn()))
-
-    with Store(tmp_path) as store:
-        store.set_note("plugins", {"plugins:Stump": "an older source"})
-    with pytest.raises(InputError, match="has changed"):
-        tabduel.compare(churn(), "churn", out=tmp_path, models=models, trials=4, **QUICK)
 
 
 def test_an_edited_plug_in_predicts_only_if_it_predicts_as_before(tmp_path, monkeypatch):
@@ -58,10 +54,12 @@ def test_an_edited_plug_in_predicts_only_if_it_predicts_as_before(tmp_path, monk
     run = tabduel.compare(frame, "age", out=tmp_path / "r", models="edited:Mine", trials=1, **QUICK)
     before = run.predict(frame)
     write("x + 0")
-    assert run.predict(frame).equals(before)
+    assert tabduel.predict(run.path, frame, trust=run.trust).equals(before)
     write("x**2")
-    with pytest.raises(InputError, match="no longer predict"):
-        run.predict(frame)
+    with pytest.raises(TabduelError, match="no longer predict"):
+        tabduel.predict(run.path, frame, trust=run.trust)
+    with pytest.raises(InputError, match="code of edited:Mine has changed"):
+        tabduel.compare(frame, "age", out=run.path, models="edited:Mine", trials=2, **QUICK)
 
 
 def test_if_every_fit_dies_the_cause_is_named(tmp_path):
@@ -98,7 +96,7 @@ def test_a_run_killed_twice_resumes_to_the_scores_of_one_left_alone(tmp_path):
         assert stored_fits(killed) < 40
     assert process.returncode == 1
     with Store(killed) as store:
-        assert Effort.load(store).interrupted
+        assert store.state.search_effort.interrupted
 
     resumed, alone = (
         tabduel.compare(tmp_path / "t.csv", "churn", out=tmp_path / name, **options, **QUICK)
@@ -154,10 +152,38 @@ def test_a_run_that_cannot_grow_says_so_and_resumes(tmp_path):
 
 
 def test_two_commands_cannot_write_one_run(tmp_path):
-    study = {"command": "compare"}
+    study = spec_for("rmse")
     with (
         Store.start(tmp_path, study),
         pytest.raises(TabduelError, match="Another tabduel command"),
         Store.start(tmp_path, study),
     ):
         pass
+
+
+def test_resuming_refits_damaged_models_and_prunes_what_a_kill_left(tmp_path):
+    options = {"out": tmp_path, "models": "linear", "trials": 2, **QUICK}
+    before = tabduel.compare(churn(), "churn", **options).predict(churn())
+    files = sorted((tmp_path / "models").iterdir())
+    for path in files:
+        path.write_bytes(b"")
+    (tmp_path / "models" / f"{'0' * 32}.npz").write_bytes(b"unwanted")
+    assert tabduel.compare(churn(), "churn", **options).predict(churn()).equals(before)
+    assert len(list((tmp_path / "models").iterdir())) == len(files)
+
+
+def test_a_run_with_no_result_chooses_its_sample_again(tmp_path):
+    frame, options = churn(6000), {"out": tmp_path, "models": "lightgbm", **QUICK}
+    with pytest.raises(TabduelError, match="larger `time`"):
+        tabduel.compare(frame, "churn", time=0.01, **options)
+    with Store(tmp_path) as store:
+        assert store.state.setup.sample == 2000
+    assert len(tabduel.compare(frame, "churn", trials=1, **options).held_out) == 6000
+
+
+def test_fits_of_another_revision_are_never_mixed(tmp_path, monkeypatch):
+    options = {"out": tmp_path, "models": "linear", **QUICK}
+    tabduel.compare(churn(), "churn", trials=1, **options)
+    monkeypatch.setattr(linear, "MODEL", replace(linear.MODEL, revision=99))
+    with pytest.raises(InputError, match="unlike fits"):
+        tabduel.compare(churn(), "churn", trials=2, **options)

@@ -1,7 +1,6 @@
 """The model handed back also learns from the rows that the folds held out."""
 
 import json
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,10 @@ import pytest
 from fakes import churn, store_with, task_for
 
 import tabduel
-from tabduel.analysis.recipe import REFITTING_NOTE, Refitting, fits_to_blend
-from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.analysis.recipe import fit_weights
+from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.reporting.sentences import recommendation
-from tabduel.store.records import ALL_ROWS, Fit, Status
+from tabduel.store.records import ALL_ROWS, Candidate, Fit, Status
 from tabduel.store.store import Store
 
 QUICK = {"jobs": 1, "progress": False, "trials": 1}
@@ -20,7 +19,7 @@ QUICK = {"jobs": 1, "progress": False, "trials": 1}
 
 def refit_params(run):
     with Store(run) as store:
-        return json.loads(store.fits(ALL_ROWS).params.item())
+        return json.loads(store.results().fits_of(ALL_ROWS).params.item())
 
 
 def late_change(rows=600):
@@ -99,10 +98,8 @@ def test_only_a_refit_that_trained_properly_gets_weight(tmp_path, status, loss, 
     task, member = task_for(np.zeros(50)), Candidate("m", 0)
     off_by_one = {("m", "trees", 0, 1): lambda _, rows: np.ones(len(rows))}
     with store_with(tmp_path, task, "rmse", off_by_one) as store:
-        store.set_note(REFITTING_NOTE, asdict(Refitting.for_new_run(forward=False)))
-        board = Scoreboard(store, task)
-        key = board.refit_key(member)
+        key = Scoreboard(store.results()).refit_key(member)
         store.add_fits([Fit(key, "", "trees", {}, status, "", loss, loss, saved_model=b"model")])
-        *folds, refits = fits_to_blend(board, {member: 1.0})
-    assert refits.get(key, 0) == share
-    assert [sum(each.values()) for each in folds] == pytest.approx([(1 - share) / 5] * 5)
+        weights = fit_weights(Scoreboard(store.results()), {member: 1.0})
+    assert weights.pop(key, 0) == share
+    assert list(weights.values()) == pytest.approx([(1 - share) / 5] * 5)

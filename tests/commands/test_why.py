@@ -83,7 +83,7 @@ def test_one_family_few_folds_and_an_extension(tmp_path):
     run = tabduel.compare(frame, "y", **options).why(**QUICK)
     assert run.answer.skill == "unclear"
     assert "etworks" not in json.loads((tmp_path / "summary.json").read_text())["why"]["text"]
-    with pytest.raises(tabduel.InputError, match="larger --time"):
+    with pytest.raises(tabduel.InputError, match="larger `time`"):
         run.why(time="1s", models="xgboost")
     extended = tabduel.compare(frame, "y", **options | {"trials": 6})
     assert extended.answer.outdated

@@ -24,7 +24,7 @@ from tabduel.study.budget import Budget, parse_duration
 from tabduel.study.history import History
 from tabduel.study.portfolio import Portfolio
 from tabduel.study.sample_size import affordable_rows
-from tabduel.study.workers import Processes
+from tabduel.study.workers.local import Processes
 
 TASK = task_for(np.arange(100.0))
 SPACE = Space(Encoding(), {"effort": 1.0}, {"effort": Uniform(0.5, 2)})
@@ -54,7 +54,9 @@ def simulate(monkeypatch):
                     seconds = min(needed, step.limit, step.turn, step.end - clock.now)
                     status = Status.OK if seconds == needed else Status.TRUNCATED
                     status = (
-                        Status.FAILED if {step.key.model, step.key[2:4]} & set(failing) else status
+                        Status.FAILED
+                        if {step.key.model, step.key.candidate} & set(failing)
+                        else status
                     )
                     fit = step.result(status, fit_seconds=seconds)
                 heapq.heappush(running, (clock.now + fit.fit_seconds, fit.key, fit))
@@ -131,7 +133,7 @@ def test_a_default_that_cannot_fit_is_skipped_with_the_time_that_it_needs(simula
 
 def test_a_family_always_gets_one_try_on_every_fold(simulate):
     fits, _ = simulate([model("a", "trees", 0.2), model("huge", "networks", 100)], 60)
-    tried = [fit for fit in fits if fit.key[2:4] == ("huge", 0)]
+    tried = [fit for fit in fits if fit.key.candidate == ("huge", 0)]
     assert [fit.status for fit in tried] == ["truncated"] * 5
     assert min(fit.fit_seconds for fit in tried) > 8
 

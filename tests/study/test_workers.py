@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fakes import TASK, job
 
-from tabduel.study.workers import Processes
+from tabduel.study.workers.local import Processes
 
 
 def test_a_fit_that_sleeps_past_its_limit_is_stopped_and_the_next_one_runs():

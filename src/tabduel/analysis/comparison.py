@@ -1,28 +1,28 @@
-"""Everything that `compare` has to say, worked out from the store."""
+"""Everything that `compare` has to say, worked out from a run's results."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
 
-from tabduel.analysis import importance
+from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.blends import Blend, blends
 from tabduel.analysis.curves import search_curve
 from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
-from tabduel.analysis.gap import DEFAULT_MARGIN, Gap
+from tabduel.analysis.gap import Gap
 from tabduel.analysis.importance import Importance
 from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
-from tabduel.analysis.recipe import Recipe, is_forward, sound_refits
+from tabduel.analysis.recipe import current_recipe, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
-from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.analysis.scoreboard import Scoreboard, finished_board
 from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.one_table import answer_for_table
-from tabduel.analysis.why.probe_scores import NOTE
-from tabduel.errors import TabduelError
 from tabduel.metrics import Metric
-from tabduel.store.effort import Effort
-from tabduel.store.store import Store
+from tabduel.store.records import Candidate
+from tabduel.store.results import Results
+from tabduel.store.spec import CompareSpec
+from tabduel.store.state import Effort, Recipe
 from tabduel.tables.table import Task
 
 ALL = "all"  # the ensemble across families
@@ -36,6 +36,7 @@ class Comparison:
     search: str
     budget: Effort
     sample: int | None  # the rows used, if the budget did not allow all
+    over_represented: list[float] | None  # each class in that sample
     verdict: Verdict
     recommendation: Recommendation
     leaderboard: list[Entry]
@@ -45,6 +46,7 @@ class Comparison:
     recipe: Recipe
     refitted: list[Candidate]  # its members that `predict` also has a refit of
     outdated: list[Candidate]  # in time order, those saved without the latest rows
+    unsaveable: list[str]  # the models that competed, but that `predict` cannot use
     curves: pd.DataFrame
     fits: pd.DataFrame
     versions: dict[str, list[str]]
@@ -53,25 +55,29 @@ class Comparison:
     pretraining: Gap | None  # of pretrained over plain TabNet, both at their default
 
     @classmethod
-    def of(cls, store: Store) -> Self:
-        board = Scoreboard(store, store.task(features=False))
-        require_results(board)
-        margin = store.note("margin", DEFAULT_MARGIN)
-        pools = {ALL: board.models} | {family: board.models_of(family) for family in FAMILIES}
+    def of(cls, results: Results[CompareSpec]) -> Self:
+        board, state = finished_board(results), results.state
+        margin, explained = state.margin, state.explanation
+        # The score that stands for `predict` is of the models that it can use.
+        pools = {
+            ALL: [each for each in board.models if each not in board.unsaveable] or board.models
+        }
+        pools |= {family: board.models_of(family) for family in FAMILIES}
         ensembles = {
             name: ensemble_within_folds(board, pool) for name, pool in pools.items() if pool
         }
         verdict, entries = decide(board, margin), leaderboard(board)
         curves = pd.concat([search_curve(board, model) for model in board.models])
-        recipe, explained = Recipe.of(board), store.note(importance.NOTE)
-        refitted = sound_refits(board)
-        current = explained and explained["recipe"] == recipe.to_json()
+        recipe, refitted = current_recipe(board), sound_refits(board)
+        if explained and explained.recipe != recipe:  # the run has been extended since
+            explained = None
         return cls(
             task=board.task,
             metric=board.metric,
-            search=store.study["search"],
-            budget=Effort.load(store),
-            sample=store.note("sample"),
+            search=results.spec.search,
+            budget=state.search_effort,
+            sample=state.setup.sample,
+            over_represented=over_representation(results),
             verdict=verdict,
             recommendation=recommend(board, verdict, entries, ensembles[ALL], curves, margin),
             leaderboard=entries,
@@ -79,14 +85,14 @@ class Comparison:
             blends=_blends(board),
             ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
             recipe=recipe,
-            refitted=sorted(refitted & recipe.weights.keys()),
-            outdated=sorted(recipe.members - refitted) if is_forward(store) else [],
+            refitted=sorted(refitted & recipe.weights().keys()),
+            outdated=sorted(recipe.candidates - refitted) if results.spec.order_by else [],
+            unsaveable=sorted(board.unsaveable),
             curves=curves,
             fits=board.fits,
-            versions=store.versions(),
-            why=answer_for_table(board, plan) if (plan := store.note(NOTE)) else None,
-            # An extended run has other models than those that were explained.
-            importance=Importance.of(explained, board.task.split.repeats) if current else None,
+            versions=results.versions,
+            why=answer_for_table(board, state.probes) if state.probes else None,
+            importance=Importance.of(explained, board.task.split.repeats) if explained else None,
             pretraining=_pretraining(board, margin),
         )
 
@@ -105,19 +111,3 @@ def _pretraining(board: Scoreboard, margin: float) -> Gap | None:
         return None
     pretrained, plain = (board.test_predictions([each] * len(board.folds)) for each in pair)
     return gap_between(board, pretrained, plain, margin)
-
-
-def require_results(board: Scoreboard) -> None:
-    if not board.models:
-        raise no_results(board.store, board.fits)
-
-
-def no_results(store: Store, fits: pd.DataFrame) -> TabduelError:
-    failed = fits[fits.status == "failed"]
-    if failed.empty:
-        return TabduelError("No model has finished all its folds; run again with a larger --time.")
-    model, note = failed.iloc[0][["model", "note"]]
-    return TabduelError(
-        f"No model finished all its folds: {model} failed ({note}); mend that or choose other "
-        f"--models. {store.folder / 'trials.csv'} lists every cause."
-    )

@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.special import gammaln
 
 from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.store.records import PORTFOLIO
 
 
 def best_so_far(loss: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -43,9 +42,9 @@ def expected_best(loss: np.ndarray, test: np.ndarray, ordered: int = 1) -> np.nd
 def _ordered_trials(board: Scoreboard, model: str) -> int:
     """How many of a model's scored trials ran in an order that was not left to chance."""
     configs = board.test.loc[model].index
-    if board.store.study["search"] == "tpe":  # each draw depends on those before it
+    if board.results.spec.search == "tpe":  # each draw depends on those before it
         return len(configs)
-    planned = sum(name == model for name, _ in board.store.note(PORTFOLIO, ()))
+    planned = sum(name == model for name, _ in board.results.state.setup.portfolio)
     return max(1, int((configs < planned).sum()))
 
 

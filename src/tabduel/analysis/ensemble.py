@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from tabduel.analysis.scoreboard import Candidate, Scoreboard
+from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.metrics import FLOOR, Metric, true_class_probability
+from tabduel.store.records import Candidate
+from tabduel.store.state import Weights
 
 ROUNDS = 20
 PER_MODEL = 5  # of a model's configurations, the best few are candidates
 MOST_ROWS = 20_000  # that weights are fitted on
-
-Weights = dict[Candidate, float]
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,28 @@ class Ensemble:
     """Chosen afresh within each fold, on its validation rows."""
 
     score: float
-    weights: Weights  # the mean over folds
+    by_fold: list[Weights]
     predictions: list[np.ndarray]  # per fold, for its test rows
+
+    @classmethod
+    def of(cls, board: Scoreboard, by_fold: list[Weights]) -> Self:
+        predictions = [blended(board, each, fold, "test") for fold, each in enumerate(by_fold)]
+        scores = map(board.metric.score, board.targets("test"), predictions)
+        return cls(float(np.mean(list(scores))), by_fold, predictions)
+
+    @property
+    def weights(self) -> Weights:
+        """The mean over folds, heaviest first."""
+        totals: Counter = Counter()
+        for weights in self.by_fold:
+            totals.update(weights)
+        return {each: total / len(self.by_fold) for each, total in totals.most_common()}
+
+
+def blended(board: Scoreboard, weights: Weights, fold: int, part: str) -> np.ndarray:
+    """A blend's predictions for a fold's "validation" or "test" rows."""
+    members = (w * getattr(board.predictions(each, fold), part) for each, w in weights.items())
+    return np.sum(list(members), axis=0)
 
 
 def _linear_part(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -72,18 +93,13 @@ def shortlist(board: Scoreboard, models: Sequence[str], fold: int | None = None)
 
 
 def ensemble_within_folds(board: Scoreboard, models: Sequence[str]) -> Ensemble:
-    mean_weights: Counter = Counter()
-    predictions = []
-    for fold in board.folds:
-        weights = _fit_weights(board, shortlist(board, models, fold), [fold], "validation")
-        mean_weights.update({each: w / len(board.folds) for each, w in weights.items()})
-        members = (w * board.predictions(each, fold).test for each, w in weights.items())
-        predictions.append(np.sum(list(members), axis=0))
-    scores = map(board.metric.score, board.targets("test"), predictions)
-    return Ensemble(float(np.mean(list(scores))), dict(mean_weights.most_common()), predictions)
+    by_fold = [
+        _fit_weights(board, shortlist(board, models, fold), [fold], "validation")
+        for fold in board.folds
+    ]
+    return Ensemble.of(board, by_fold)
 
 
 def final_weights(board: Scoreboard, candidates: Sequence[Candidate]) -> Weights:
     """The weights to hand back, from all folds' held-out rows. No score is quoted from them."""
-    part = "validation" if board.task.split.fixed_test else "test"
-    return _fit_weights(board, candidates, board.folds, part)
+    return _fit_weights(board, candidates, board.folds, board.held_out)

@@ -8,9 +8,8 @@ import numpy as np
 from scipy import special
 
 from tabduel.metrics import Metric
+from tabduel.store.state import DEFAULT_MARGIN
 from tabduel.tables.table import Split
-
-DEFAULT_MARGIN = 0.01
 
 
 @dataclass(frozen=True)

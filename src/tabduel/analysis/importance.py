@@ -1,16 +1,14 @@
 """Which columns matter: how much a loss grows when one column's values are shuffled."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from tabduel.analysis.gap import t_quantile
 from tabduel.metrics import Metric
-
-NOTE = "explain"
+from tabduel.store.state import Explanation
 
 
 def shuffled_copies(
@@ -43,23 +41,23 @@ class Importance:
     misplaced: float | None  # TabNet's share on columns whose shuffling costs it nothing
 
     @classmethod
-    def of(cls, saved: Mapping[str, Any], repeats: int) -> Self:
-        columns, tables = saved["columns"], []
-        for model, by_fold in saved["increases"].items():
+    def of(cls, saved: Explanation, repeats: int) -> Self:
+        columns, tables = saved.columns, []
+        for model, by_fold in saved.increases.items():
             increases = pd.DataFrame(by_fold, columns=columns)
             mean, error = increases.mean(), increases.std() / (len(increases) / repeats) ** 0.5
             reach = t_quantile(len(increases) // repeats) * error
             figures = {"importance": mean, "low": mean - reach, "high": mean + reach}
             tables.append(pd.DataFrame({"column": columns, "model": model, **figures}))
         table = pd.concat(tables, ignore_index=True)
-        tabnet = saved["tabnet"]
+        tabnet = saved.tabnet
         if tabnet is None:
             return cls(table, None, None, None, None)
-        own = table.model == tabnet["model"]
-        table.loc[own, "share"] = tabnet["shares"]
+        own = table.model == tabnet.model
+        table.loc[own, "share"] = tabnet.shares
         ranks = table.loc[own, ["importance", "share"]].rank()
         agreement = float(ranks.corr().iloc[0, 1]) if (ranks.nunique() > 1).all() else None
-        masks, rows = (pd.DataFrame(tabnet[key], columns=columns) for key in ("masks", "rows"))
+        masks, rows = (pd.DataFrame(each, columns=columns) for each in (tabnet.masks, tabnet.rows))
         misplaced = float(table.share[own & (table.low <= 0)].sum())
         return cls(table, masks, rows if len(rows) else None, agreement, misplaced)
 

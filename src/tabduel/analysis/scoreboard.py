@@ -3,36 +3,37 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabduel.metrics import METRICS
-from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Key, Predictions, Status
-from tabduel.store.store import Store
-from tabduel.tables.table import Task
-
-
-class Candidate(NamedTuple):
-    model: str
-    config: int
-
-    def __str__(self) -> str:
-        return f"{self.model}#{self.config}"
+from tabduel.store.records import (
+    ALL_ROWS,
+    AS_IS,
+    SCORED,
+    UNSAVED,
+    Candidate,
+    Key,
+    Predictions,
+    Status,
+)
+from tabduel.store.results import Results
+from tabduel.store.spec import CompareSpec
 
 
 class Scoreboard:
     """`validation`, `test` and the like have a row per candidate and a column per fold."""
 
     def __init__(
-        self, store: Store, task: Task, view: str = AS_IS, trials: float = math.inf
+        self, results: Results[CompareSpec], view: str = AS_IS, trials: float = math.inf
     ) -> None:
         """Only each model's first `trials` configurations compete."""
-        self.store, self.task, self.view = store, task, view
-        self.metric = METRICS[store.study["metric"]]
-        self.folds = range(len(task.split.folds))
-        self.fits = store.fits(view)
+        self.results, self.task, self.view = results, results.task, view
+        self.metric = METRICS[results.spec.metric]
+        self.folds = range(len(self.task.split.folds))
+        self.fits = results.fits_of(view)
         self.families: dict[str, str] = dict(zip(self.fits.model, self.fits.family, strict=True))
         scored = self.fits[self.fits.status.isin(SCORED) & (self.fits.config < trials)]
         # A configuration that lacks a fold does not compete.
@@ -46,8 +47,9 @@ class Scoreboard:
 
         self.validation, self.test = by_fold("validation"), by_fold("test")
         self.fit_seconds, self.predict_seconds = by_fold("fit_seconds"), by_fold("predict_seconds")
-        self.truncated, self._params = by_fold("status") == "truncated", by_fold("params")
+        self.truncated, self._params = by_fold("status") == Status.TRUNCATED, by_fold("params")
         self.models: list[str] = list(scored.model.unique())
+        self.unsaveable = set(scored.model[[note.startswith(UNSAVED) for note in scored.note]])
 
     def models_of(self, family: str) -> list[str]:
         return [model for model in self.models if self.families[model] == family]
@@ -88,13 +90,15 @@ class Scoreboard:
 
     def refits(self) -> dict[Candidate, Any]:
         """The stored row of each refit that ran to its end and is saved."""
-        saved, fits = self.store.with_models(), self.store.fits(ALL_ROWS)
+        fits = self.results.fits_of(ALL_ROWS)
         ended = fits[fits.status == Status.OK].itertuples()
         rows = {Candidate(fit.model, fit.config): fit for fit in ended}
-        return {member: fit for member, fit in rows.items() if self.refit_key(member) in saved}
+        return {
+            each: fit for each, fit in rows.items() if self.refit_key(each) in self.results.saved
+        }
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
-        return self.store.predictions(self.key(candidate, fold))
+        return self.results.predictions(self.key(candidate, fold))
 
     def test_predictions(self, picks: Sequence[Candidate]) -> list[np.ndarray]:
         return [self.predictions(pick, fold).test for fold, pick in enumerate(picks)]
@@ -102,3 +106,16 @@ class Scoreboard:
     def targets(self, part: str) -> list[np.ndarray]:
         """Each fold's "validation" or "test" targets."""
         return [self.task.table.target[getattr(fold, part)] for fold in self.task.split.folds]
+
+    @property
+    def held_out(self) -> str:
+        """The part of each fold that may shape the model handed back: never a `--test` file."""
+        return "validation" if self.task.split.fixed_test else "test"
+
+
+def finished_board(results: Results[CompareSpec]) -> Scoreboard:
+    """The scoreboard of a run that must have a result."""
+    board = Scoreboard(results)
+    if not board.models:
+        raise results.no_result()
+    return board

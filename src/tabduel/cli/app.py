@@ -8,15 +8,26 @@ from typing import Annotated
 import typer
 
 import tabduel
-from tabduel.cli import benchmark, compare, curate, explain, inspect, models, predict, report, why
-from tabduel.errors import InputError, TabduelError
-from tabduel.reporting.format import printable
+from tabduel.cli import (
+    benchmark,
+    compare,
+    curate,
+    explain,
+    export,
+    inspect,
+    models,
+    predict,
+    report,
+    why,
+)
+from tabduel.errors import InputError, TabduelError, printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
     compare.compare,
     inspect.inspect,
     predict.predict,
+    export.export,
     why.why,
     explain.explain,
     report.report,
@@ -52,6 +63,8 @@ def run(arguments: Sequence[str]) -> int:
         message, status = "Interrupted. Finished fits are kept, and the same command resumes.", 1
     except TabduelError as error:
         message, status = error.message, 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        message, status = "The memory ran out; use fewer rows or fewer --jobs.", 1
     except (OSError, sqlite3.Error) as error:
         remedy = "check the disk's free space and your permissions. Finished fits are kept."
         message, status = f"Cannot read or write a file ({error}); {remedy}", 1

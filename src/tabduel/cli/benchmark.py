@@ -8,7 +8,7 @@ from tabduel.cli import STARTED, options
 from tabduel.cli.report import print_run
 
 
-@options.taking(options.MEANS)
+@options.taking(options.RESOURCES)
 def benchmark(
     suite: Annotated[
         str,
@@ -40,7 +40,7 @@ def benchmark(
     search: options.Search = None,
     space: options.SpaceName = "paper",
     seed: options.Seed = 0,
-    **means: Any,
+    **resources: Any,
 ) -> None:
     """Run the study of Grinsztajn et al. or of Shwartz-Ziv and Armon, or your own tables.
 
@@ -59,6 +59,6 @@ def benchmark(
         space=space,
         seed=seed,
         started=STARTED,
-        **means,
+        **resources,
     )
     print_run(run)

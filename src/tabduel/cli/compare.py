@@ -8,7 +8,7 @@ from tabduel.cli import STARTED, options, table_options
 from tabduel.cli.report import print_run
 
 
-@options.taking(options.MEANS | table_options.TABLE)
+@options.taking(options.RESOURCES | table_options.TABLE)
 def compare(
     data: table_options.Data,
     target: Annotated[str, typer.Option(metavar="COL", help="The column to predict.")],

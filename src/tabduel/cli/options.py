@@ -19,13 +19,16 @@ RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="The run folder."
 Trust = Annotated[
     list[str] | None, typer.Option(metavar="MODULE:NAME", help="A plug-in that may be imported.")
 ]
+Model = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One model, in place of the ensemble.")
+]
 Models = Annotated[
     str | None, _search("Names, groups or package.module:Name, with commas between.", "A,B,C")
 ]
 Search = Annotated[str | None, _search("random, or tpe to learn from earlier trials.", "NAME")]
 SpaceName = Annotated[str, _search("Search spaces: compact or paper.", "NAME")]
 Seed = Annotated[int, _search("Seeds the folds, the draws and the models.", "N")]
-MEANS: dict[str, Any] = {
+RESOURCES: dict[str, Any] = {
     "time": Annotated[
         str | None, _search("Wall-clock budget, such as 90s, 5m or 1h. By default 5m.", "DURATION")
     ],

@@ -9,19 +9,17 @@ from tabduel.cli import options, table_options
 
 @options.taking(table_options.READING)
 def predict(
-    run: options.RunFolder,
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder or a .tabduel file.")],
     data: table_options.Data,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="One model, in place of the ensemble.")
-    ] = None,
+    model: options.Model = None,
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,..", help="Columns to copy, such as an ID.")
     ] = None,
     trust: options.Trust = None,
     **reading: Any,
 ) -> None:
-    """Predict new rows with a run's ensemble, or with one of its models."""
+    """Predict new rows with a run's ensemble, one of its models, or a model file."""
     tabduel.predict_to_file(
         run, data, out, model=model, keep=keep or (), trust=trust or (), **reading
     )

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import tabduel
 from tabduel.cli import options
 
@@ -14,10 +12,10 @@ def print_run(run: "tabduel.Run") -> None:
 
     from tabduel.analysis.comparison import Comparison
     from tabduel.reporting.benchmark_outputs import print_benchmark
+    from tabduel.reporting.format import shortened
     from tabduel.reporting.terminal import print_comparison
 
-    here, console = Path.cwd(), Console(highlight=False)
-    folder = run.path.relative_to(here) if run.path.is_relative_to(here) else run.path
+    folder, console = shortened(run.path), Console(highlight=False)
     if isinstance(run.result, Comparison):
         print_comparison(run.result, folder, console)
     else:

@@ -1,1 +1,1 @@
-"""One module per command. Each puts the lower layers together."""
+"""One short module per public call."""

@@ -1,10 +1,12 @@
 """`inspect`: how a table is read, and what looks wrong with it. Nothing is fitted."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
 
+from tabduel.parameters import documented, options_from
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import Source, TableOptions
 from tabduel.tables.prepare import audited
@@ -35,9 +37,33 @@ class Inspection:
         }
 
 
-def inspect(data: Source, target: str | None = None, **table_options: Any) -> Inspection:
-    """Read and audit `data` as `compare` would, with the same keywords for the table."""
-    options = TableOptions(**table_options)
+@documented(target="The column to predict, to look for leaks.")
+def inspect(
+    data: Source,
+    target: str | None = None,
+    *,
+    problem: str | None = None,
+    drop: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    group: str | None = None,
+    order_by: str | None = None,
+    test: Source | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header_row: int | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    skip_bad_rows: bool = False,
+) -> Inspection:
+    """Read and audit a table as `compare` would.
+
+    Examples
+    --------
+    >>> tabduel.inspect("churn.csv", "churn").findings
+    """
+    options = options_from(TableOptions, locals())
     table = load_table(data, target, options).table
     schema, features = table.schema, table.features
     details = [

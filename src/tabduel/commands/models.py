@@ -7,8 +7,9 @@ import pandas as pd
 
 from tabduel.models.base import Model
 from tabduel.models.registry import GROUPS, get_models
+from tabduel.parameters import documented
+from tabduel.study.checks import check_search
 from tabduel.study.portfolio import SIZES, Portfolio
-from tabduel.study.searching import check_options
 
 
 def _row(model: Model, space_name: str) -> dict[str, Any]:
@@ -35,7 +36,13 @@ def _row(model: Model, space_name: str) -> dict[str, Any]:
     }
 
 
+@documented()
 def list_models(models: str | Iterable[str] = "all", space: str = "compact") -> pd.DataFrame:
-    """One row per model, with its default, what its search varies, and its portfolio."""
-    check_options(space)
+    """One row per model, with its default, what its search varies, and its portfolio.
+
+    Examples
+    --------
+    >>> tabduel.list_models("default").search
+    """
+    check_search(space)
     return pd.DataFrame([_row(model, space) for model in get_models(models)])

@@ -9,10 +9,10 @@ from markupsafe import Markup
 from rich.console import Console
 
 from tabduel.analysis.benchmark.across import Across
-from tabduel.analysis.benchmark.protocol import GRINSZTAJN
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.benchmark.verdict import FEWEST_DATASETS
 from tabduel.analysis.verdict import FAMILIES, Verdict
+from tabduel.papers import GRINSZTAJN
 from tabduel.reporting import why_sentences
 from tabduel.reporting.benchmark_charts import SUITES
 from tabduel.reporting.caveats import interruption, unevenness
@@ -73,7 +73,7 @@ def caveats(result: Benchmark) -> list[str]:
     notes = [f"{opening} {listed(names)}." for opening, names in lists.items() if names]
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
-    if result.protocol is GRINSZTAJN and result.runs.groupby("task").size().median() < SMALL_POOL:
+    if result.paper is GRINSZTAJN and result.runs.groupby("task").size().median() < SMALL_POOL:
         notes.append("With so few runs a task, normalised scores show order, and not size.")
     if result.verdict.outcome == "undecided" and result.runs.dataset.nunique() < FEWEST_DATASETS:
         notes.append(f"A lead can be shown only on {FEWEST_DATASETS} or more datasets.")

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.verdict import FAMILIES, Verdict
 from tabduel.reporting.format import counted, duration, listed
-from tabduel.store.effort import Effort
+from tabduel.store.state import Effort
 
 UNEVEN = 3  # times the other family's compute
 
@@ -50,14 +49,15 @@ def caveats(result: Comparison) -> list[str]:
             f"{result.task.own_rows:,} rows. "
             "To use more, give a larger --time and a new --out."
         )
-    if (
-        result.sample
-        and result.metric.classification
-        and (most := over_representation(result.task).max()) > 1.1
-    ):
+    if (most := max(result.over_represented or [1])) > 1.1:
         notes.append(
             f"A rare class is {most:.1f} times as common in the sample as in the table. The scores "
             "and charts describe the sample; predict corrects its probabilities to the table."
+        )
+    if result.unsaveable:
+        notes.append(
+            f"{listed(result.unsaveable)} competed but could not be saved, so the ensemble, its "
+            "score and predict do without; trials.csv gives the cause."
         )
     absent = result.fits[~result.fits.model.isin([entry.model for entry in result.leaderboard])]
     failed = set(absent.model[absent.status == "failed"])

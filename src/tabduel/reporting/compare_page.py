@@ -1,7 +1,7 @@
 """The page of a comparison."""
 
-import shlex
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,15 @@ from tabduel.analysis.comparison import Comparison
 from tabduel.metrics import metrics_for
 from tabduel.reporting import compare_charts, explain_outputs, sentences
 from tabduel.reporting.caveats import caveats
+from tabduel.reporting.exports import Snippet
+from tabduel.reporting.format import to_type
 from tabduel.reporting.page import render, setbacks
 
 
-def compare_page(result: Comparison, folder: Path) -> str:
+def compare_page(result: Comparison, snippets: Mapping[str, Snippet], folder: Path) -> str:
     table = result.task.table
     shares: dict[str, float] = defaultdict(float)
-    for member, weight in result.recipe.weights.items():
+    for member, weight in result.recipe.weights().items():
         shares[member.model] += weight
     classes = table.schema.classes
     counts = np.bincount(table.target, minlength=len(classes)).tolist() if classes else []
@@ -34,5 +36,6 @@ def compare_page(result: Comparison, folder: Path) -> str:
         shares=sorted(shares.items(), key=lambda share: -share[1]),
         class_counts=list(zip(classes, counts, strict=True)),
         setbacks=setbacks(result.fits),
-        run_name=shlex.quote(folder.resolve().name),
+        snippets=snippets,
+        folder=to_type(folder),
     )

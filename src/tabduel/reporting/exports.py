@@ -2,9 +2,10 @@
 
 import io
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow
@@ -13,19 +14,26 @@ from markupsafe import Markup
 from pyarrow import csv as arrow_csv
 
 from tabduel.analysis.comparison import Comparison
-from tabduel.analysis.ensemble import Weights
+from tabduel.files import write_whole
 from tabduel.reporting import sentences, why_sentences
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.drawing import inline_svg
-from tabduel.store.folder import write_whole
+from tabduel.store.state import Weights
 from tabduel.tables.io.writing import without_formulas
+
+
+class Snippet(NamedTuple):
+    """A booster's best configuration, in its own library's terms."""
+
+    params: dict[str, Any]
+    code: str
 
 
 def _named(weights: Weights) -> dict[str, float]:
     return {str(member): weight for member, weight in weights.items()}
 
 
-def comparison_summary(result: Comparison) -> dict[str, Any]:
+def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> dict[str, Any]:
     table = result.task.table
     return {
         "metric": result.metric.name,
@@ -41,8 +49,9 @@ def comparison_summary(result: Comparison) -> dict[str, Any]:
             for name, ensemble in result.ensembles.items()
         ]
         + [{"name": b.name, "score": b.score, "weights": b.weights} for b in result.blends],
-        "predict_weights": _named(result.recipe.weights),
+        "predict_weights": _named(result.recipe.weights()),
         "refitted": list(map(str, result.refitted)),
+        "boosters": {name: each._asdict() for name, each in snippets.items()},
         "budget": asdict(result.budget),
         "pretraining": (gap := result.pretraining)
         and {"gain": gap.difference, "interval": gap.interval},

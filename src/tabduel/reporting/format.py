@@ -1,7 +1,9 @@
 """Numbers and lists as people read them."""
 
 import math
+import shlex
 from collections.abc import Iterable
+from pathlib import Path
 
 GAP = "–"  # stands for a figure that does not exist
 NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -46,8 +48,13 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
-def printable(text: object) -> str:
-    """Users' text without control characters, which a terminal would obey."""
-    return "".join(
-        c if c.isprintable() else repr(c)[1:-1] for c in str(text).replace(NO_BREAK, " ")
-    )
+def shortened(path: Path) -> Path:
+    """From the current folder, if it lies within that."""
+    here, path = Path.cwd(), path.resolve()
+    return path.relative_to(here) if path.is_relative_to(here) else path
+
+
+def to_type(path: Path) -> str:
+    """As an argument of a command that is run from the current folder."""
+    text = str(shortened(path))
+    return shlex.quote(f"./{text}" if text.startswith("-") else text)

@@ -32,7 +32,7 @@ class Leaders:
             )
 
     def add(self, key: Key, family: str, validation: float) -> None:
-        scores = self.scores[key[:4]]
+        scores = self.scores[key.trial]
         scores[key.fold] = validation
         if len(scores) == self.folds:
             mine = (sum(scores.values()) / self.folds, key.model)

@@ -3,7 +3,7 @@
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
-from tabduel.store.effort import Effort
+from tabduel.store.state import Effort
 
 HEADLINES = {
     "trees": "Trees suit this table better",
@@ -108,10 +108,10 @@ def _ensemble(result: Comparison) -> str:
 
 
 def _latest_rows(result: Comparison) -> str | None:
-    weights, best = result.recipe.weights, result.recipe.best.values()
+    weights = result.recipe.weights()
     share = sum(weights.get(member, 0) for member in result.outdated)
     lacking = [f"{percent(share)} of the ensemble"] if share else []
-    lacking += [member.model for member in result.outdated if member in best]
+    lacking += [each.model for each in result.outdated if each == result.recipe.best(each.model)]
     if not lacking:
         return None
     return (

@@ -1,6 +1,5 @@
 """The short version of a comparison. Users' text goes in as `Text`, so it is never markup."""
 
-import shlex
 from pathlib import Path
 
 from rich import box
@@ -11,12 +10,13 @@ from rich.text import Text
 from tabduel.analysis.comparison import ALL, Comparison
 from tabduel.analysis.importance import Importance
 from tabduel.analysis.why.answer import Answer
+from tabduel.errors import printable
 from tabduel.metrics import Metric
 from tabduel.reporting import sentences
 from tabduel.reporting import why_sentences as why
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.explain_outputs import SHOWN, trust_in_masks
-from tabduel.reporting.format import duration, number, printable
+from tabduel.reporting.format import duration, number, to_type
 
 FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
 
@@ -96,5 +96,7 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
     if result.importance:
         _print_importance(result.importance, result.metric, console)
     console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
-    usage = f"tabduel predict {shlex.quote(str(folder))} NEW_ROWS --out predictions.csv"
+    usage = f"tabduel predict {to_type(folder)} NEW_ROWS --out predictions.csv"
     console.print(plain(f"Predict: {usage}"), soft_wrap=True)
+    usage = f"tabduel export {to_type(folder)} --out model.tabduel"
+    console.print(plain(f"Ship:    {usage}"), soft_wrap=True)

@@ -11,6 +11,7 @@ from tabduel.analysis.why.answer import Answer
 from tabduel.metrics import Metric
 from tabduel.reporting.drawing import MUTED, model_colours
 from tabduel.reporting.format import number
+from tabduel.store.state import Surfaces
 
 AXES = {
     "rotation": ("", "datum.value ? 'rotated' : 'as they are'"),
@@ -94,18 +95,18 @@ def paper_figure(answer: Answer) -> Any:
     return alt.concat(*panels, columns=2, spacing=30)
 
 
-def surface_chart(surfaces: dict[str, Any], legend: str) -> Any:
+def surface_chart(surfaces: Surfaces, legend: str) -> Any:
     """Each axis is spaced by rank, so that every cell stands for as many rows."""
     rows = [
         (model, i, j, value)
-        for model, values in surfaces["values"].items()
+        for model, values in surfaces.values.items()
         for (i, j), value in np.ndenumerate(values)
     ]
 
     def axis(position: int) -> alt.Axis:
-        labels = json.dumps([number(value, 3) for value in surfaces["grid"][position]])
-        ticks = list(range(1, len(surfaces["grid"][position]), 7))
-        title = surfaces["columns"][position]
+        labels = json.dumps([number(value, 3) for value in surfaces.grid[position]])
+        ticks = list(range(1, len(surfaces.grid[position]), 7))
+        title = surfaces.columns[position]
         return alt.Axis(values=ticks, labelExpr=f"{labels}[datum.value]", labelAngle=0, title=title)
 
     colours = alt.Color("value:Q", scale=alt.Scale(scheme="viridis"))
@@ -119,5 +120,5 @@ def surface_chart(surfaces: dict[str, Any], legend: str) -> Any:
             stroke=alt.Stroke("value:Q", scale=alt.Scale(scheme="viridis"), legend=None),
         )
         .properties(width=310, height=280)
-        .facet(alt.Facet("model:N", title=None, sort=list(surfaces["values"])), columns=2)
+        .facet(alt.Facet("model:N", title=None, sort=list(surfaces.values)), columns=2)
     )

@@ -141,10 +141,10 @@ def method(answer: Answer) -> str:
     else:
         notes = ["Models were refitted with their tuned settings, and not retuned."]
     notes += [f"Figures for {family} are {model}'s." for family, model in answer.speakers.items()]
-    if rows := {task["setup"]["most_rows"] for task in answer.plan["tasks"].values()} - {None}:
+    if rows := {task.most_rows for task in answer.plan.tasks.values() if task.most_rows}:
         notes.append(f"To fit the budget, each fit used at most {max(rows):,} training rows.")
     if answer.normalised is not None and len(answer.normalised):
-        fewest, tasks = answer.normalised.tasks.min(), len(answer.plan["tasks"])
+        fewest, tasks = answer.normalised.tasks.min(), len(answer.plan.tasks)
         if fewest < tasks:
             notes.append(f"Some probes rest on only {fewest} of the {tasks} tasks.")
     if answer.outdated:

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import msgspec
 
 from tabduel.errors import InputError, TabduelError
+from tabduel.store import migrations
+from tabduel.store.spec import COMMANDS, Spec, command_of, first_difference
+from tabduel.tables.table import Table
 
-FORMAT_VERSION = 3
 APPLICATION_ID = 0x74616264  # "tabd"
 DATABASE = "run.sqlite"
 LOCK = "run.lock"
@@ -28,48 +31,47 @@ TABLES = (
     f"models ({KEY}, file TEXT, {PRIMARY_KEY})",
 )
 
-Study = dict[str, Any]  # the settings that all of a run's fits share
-
 
 def connect(folder: Path) -> sqlite3.Connection:
     return sqlite3.connect(folder / DATABASE, timeout=60)
 
 
-def stored_study(folder: Path) -> Study | None:
-    """The study in `folder`, or None if it holds no run. Nothing is written."""
+def write_notes(db: sqlite3.Connection, **records: Any) -> None:
+    rows = [(name, json.dumps(msgspec.to_builtins(each))) for name, each in records.items()]
+    db.executemany("REPLACE INTO notes VALUES (?, ?)", rows)
+
+
+def stored_spec(folder: Path) -> Spec | None:
+    """The spec of the study in `folder`, or None if it holds no run. Nothing is written."""
     if not (folder / DATABASE).is_file():
         return None
     try:
         with closing(connect(folder)) as db:
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 return None
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
+            migration = migrations.Migration(db, folder)
+            if (version := migration.version) > migrations.FORMAT:
                 raise InputError(
                     f"The run in {folder} has format {version} and this tabduel reads up to "
-                    f"{FORMAT_VERSION}; upgrade tabduel."
+                    f"{migrations.FORMAT}; upgrade tabduel."
                 )
-            return json.loads(
-                db.execute("SELECT value FROM notes WHERE name='study'").fetchone()[0]
-            )
+            notes = migration.notes()
+            return msgspec.convert(notes["spec"], COMMANDS[notes["command"]])
     except sqlite3.DatabaseError as error:
         raise InputError(
             f"{folder / DATABASE} is damaged ({error}); restore it from a copy, or use a new --out."
         ) from error
 
 
-def conflict(folder: Path, study: Study) -> str | None:
-    """Why `study` may not be written to `folder`, if it may not."""
+def conflict(folder: Path, spec: Spec, table: Table | None = None) -> str | None:
+    """Why the study of `spec` may not be written to `folder`. `table` is a comparison's."""
     if not folder.exists():
         return None
     if not folder.is_dir():
         return "is a file"
-    if stored := stored_study(folder):
-        changed = [name for name in study if stored.get(name) != study[name]]
-        names = {"table": "table, target or choice of columns", "unlabelled": "--unlabelled file"}
-        return (
-            f"holds a study with another {names.get(changed[0], changed[0])}" if changed else None
-        )
+    if stored := stored_spec(folder):
+        difference = first_difference(stored, migrations.as_recorded(spec, table, stored))
+        return difference and f"holds a study with another {difference}"
     # A command killed as it began leaves only a lock and an empty database.
     leftovers = (LOCK, DATABASE, f"{DATABASE}-journal", ".DS_Store")
     for path in folder.iterdir():
@@ -78,10 +80,10 @@ def conflict(folder: Path, study: Study) -> str | None:
     return None
 
 
-def first_free(preferred: Path, study: Study) -> Path:
-    """`preferred`, or the first of `preferred-2`, `preferred-3`… that can take `study`."""
+def first_free(preferred: Path, spec: Spec, table: Table | None = None) -> Path:
+    """`preferred`, or the first of `preferred-2`, `preferred-3`… that can take the study."""
     folder, number = preferred, 1
-    while conflict(folder, study):
+    while conflict(folder, spec, table):
         number += 1
         folder = preferred.with_name(f"{preferred.name}-{number}")
     return folder
@@ -90,9 +92,9 @@ def first_free(preferred: Path, study: Study) -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Be the folder's one writer. The system frees the lock if this process dies."""
-    lock = filelock.FileLock(folder / LOCK, blocking=False)
+    lock = filelock.FileLock(folder / LOCK)
     try:
-        lock.acquire()
+        lock.acquire(timeout=0)
     except filelock.Timeout:
         raise TabduelError(
             f"Another tabduel command is working in {folder}; wait for it, or use another --out."
@@ -104,11 +106,11 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(folder: Path, study: Study) -> Iterator[None]:
-    """Lock `folder` for `study`, starting a run there if it holds none."""
+def claimed(folder: Path, spec: Spec, table: Table | None) -> Iterator[None]:
+    """Lock `folder` for a study, starting a run there if it holds none."""
 
     def refuse_conflict() -> None:
-        if reason := conflict(folder, study):
+        if reason := conflict(folder, spec, table):
             raise InputError(f"{folder} {reason}, so it was left untouched; choose another --out.")
 
     refuse_conflict()
@@ -118,28 +120,17 @@ def claimed(folder: Path, study: Study) -> Iterator[None]:
         raise InputError(f"Cannot create {folder} ({error.strerror}); change --out.") from error
     with locked(folder):
         refuse_conflict()  # another command may have come first
-        if not stored_study(folder):
-            _create(folder, study)
-        with closing(connect(folder)) as db:  # each format only adds to the one before
-            if db.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
-                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        if not stored_spec(folder):
+            _create(folder, spec)
         yield
 
 
-def _create(folder: Path, study: Study) -> None:
+def _create(folder: Path, spec: Spec) -> None:
     with closing(connect(folder)) as db, db:
         db.execute("PRAGMA auto_vacuum = FULL")  # pruned predictions give their space back
         db.execute("BEGIN")
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        db.execute(f"PRAGMA user_version = {migrations.FORMAT}")
         for table in TABLES:
             db.execute(f"CREATE TABLE {table}")
-        db.execute("INSERT INTO notes VALUES ('study', ?)", [json.dumps(study)])
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that a reader, or a kill, never meets half of it."""
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+        write_notes(db, command=command_of(spec), spec=spec)

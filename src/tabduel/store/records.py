@@ -8,7 +8,7 @@ import numpy as np
 
 AS_IS = "as-is"  # the view of a table that no probe has changed
 ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
-PORTFOLIO = "portfolio"  # the note of [model, parameters] pairs that a run tries before any draw
+UNSAVED = "it could not be saved"  # how the note starts of a fit that has scores, but no model
 
 
 class Status(StrEnum):
@@ -21,12 +21,53 @@ class Status(StrEnum):
 SCORED = (Status.OK, Status.TRUNCATED)
 
 
-class Key(NamedTuple):
+class Candidate(NamedTuple):
+    """One configuration of one model."""
+
+    model: str
+    config: int  # 0 is the default
+
+    def __str__(self) -> str:
+        return f"{self.model}#{self.config}"
+
+
+class ArmKey(NamedTuple):
+    """One model's search on one view of one task."""
+
     task: str
     view: str
     model: str
-    config: int  # 0 is the default
+
+
+class TrialKey(NamedTuple):
+    """One configuration of that search, over all folds."""
+
+    task: str
+    view: str
+    model: str
+    config: int
+
+
+class Key(NamedTuple):
+    """One fit."""
+
+    task: str
+    view: str
+    model: str
+    config: int
     fold: int
+
+    @property
+    def arm(self) -> ArmKey:
+        return ArmKey(self.task, self.view, self.model)
+
+    @property
+    def trial(self) -> TrialKey:
+        return TrialKey(self.task, self.view, self.model, self.config)
+
+    @property
+    def candidate(self) -> Candidate:
+        return Candidate(self.model, self.config)
 
 
 class Predictions(NamedTuple):
@@ -49,3 +90,7 @@ class Fit:
     versions: dict[str, str] = field(default_factory=dict)
     predictions: Predictions | None = None
     saved_model: bytes | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self.fit_seconds + self.predict_seconds

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabduel.store.old_schemas import lift_schema
 from tabduel.tables.schema import Schema
 from tabduel.tables.table import Finding, Fold, Split, Table, Task
 
@@ -24,6 +23,14 @@ def digest(*parts: Any) -> str:
         data = part.tobytes() if is_array else json.dumps(part, sort_keys=True).encode()
         hasher.update(hashlib.sha256(data).digest())
     return hasher.hexdigest()[:24]
+
+
+def fit_identity(
+    fit: str, revision: int, encoding: dict[str, Any], objective: str | None, source: str | None
+) -> str:
+    """`fit` is a digest of its rows, view, model, parameters and seed. The rest defines the model:
+    the `encoding` fields that are not the defaults, and a digest of a plug-in's `source`."""
+    return digest(fit, revision, encoding, objective, source)
 
 
 def row_hashes(frame: pd.DataFrame) -> np.ndarray:
@@ -43,7 +50,7 @@ def task_digest(task: Task) -> str:
 
 def pack_arrays(**arrays: np.ndarray) -> bytes:
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, **arrays)  # type: ignore[arg-type]
     return buffer.getvalue()
 
 
@@ -69,11 +76,9 @@ def pack_task(task: Task) -> tuple[str, bytes]:
     return json.dumps(description), pack_arrays(target=table.target, units=split.units, **rows)
 
 
-def unpack_task(name: str, description: str, packed: bytes, features: pd.DataFrame) -> Task:
-    saved, arrays = json.loads(description), unpack_arrays(packed)
+def unpack_task(name: str, saved: dict[str, Any], packed: bytes, features: pd.DataFrame) -> Task:
+    arrays = unpack_arrays(packed)
     findings = tuple(Finding(**each) for each in saved["findings"])
-    table = Table(
-        features, arrays["target"], Schema.from_json(lift_schema(saved["schema"])), findings
-    )
+    table = Table(features, arrays["target"], Schema.from_json(saved["schema"]), findings)
     folds = (Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in range(saved["folds"]))
     return Task(name, table, Split(tuple(folds), arrays["units"], **saved["split"]))

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
 from tabduel.metrics import Metric
 from tabduel.models.base import Model, Size
 from tabduel.models.derived import TEXT_COMPONENTS
+from tabduel.models.encoding import Encoding
+from tabduel.models.plugin import source_digest
+from tabduel.models.registry import is_plugin
 from tabduel.models.space import Params, Space
 from tabduel.probes.view import View
-from tabduel.store.records import Fit, Key, Status
-from tabduel.store.snapshot import digest
+from tabduel.store.records import ArmKey, Fit, Key, Status
+from tabduel.store.snapshot import digest, fit_identity
 from tabduel.study import tpe
 from tabduel.study.portfolio import Portfolio
 from tabduel.study.sampling import random_params
@@ -39,6 +42,7 @@ class Job:
     view: View
     params: Params
     metric: str
+    objective: str | None  # the metric to train for; None for the papers' own losses
     seed: int
     save_model: bool
     device: str = "cpu"
@@ -63,13 +67,14 @@ class Arm:
     tpe: bool = False
     pooled: bool = False  # it chooses on the mean over folds, rather than within each fold
     save_models: bool = False
+    trains_for_metric: bool = False  # otherwise for the papers' own losses
     first: Sequence[Params] = ()  # per fold, to try in place of the default
     portfolio: Portfolio = field(default_factory=Portfolio)
     urgent: bool = False  # under a time budget, its default comes before its family's others
 
     @property
-    def name(self) -> tuple[str, str, str]:
-        return self.task.name, self.view.name, self.model.name
+    def key(self) -> ArmKey:
+        return ArmKey(self.task.name, self.view.name, self.model.name)
 
     @property
     def folds(self) -> range:
@@ -89,8 +94,8 @@ class Arm:
         """The configurations that come before any draw, the first being the default."""
         return self.portfolio.configurations(self.model.name, self.space)
 
-    def key(self, config: int, fold: int) -> Key:
-        return Key(*self.name, config, fold)
+    def fit_key(self, config: int, fold: int) -> Key:
+        return Key(*self.key, config, fold)
 
     def learns_with(self, fold: int) -> Sequence[int]:
         """The folds whose validation scores may steer this fold's search."""
@@ -122,8 +127,19 @@ class Arm:
         schema, rows = self.task.table.schema, len(self.task.split.folds[0].train)
         return self.model.cost(params, fit_size(rows, schema))
 
+    @property
+    def objective(self) -> str | None:
+        return self.metric.name if self.trains_for_metric else None
+
+    @cached_property
+    def _definition(self) -> tuple[int, dict[str, Any], str | None, str | None]:
+        encoding = dict(asdict(self.space.encoding).items() - asdict(Encoding()).items())
+        source = source_digest(self.model.name) if is_plugin(self.model.name) else None
+        return self.model.revision, encoding, self.objective, source
+
     def job(self, config: int, fold: int, params: Params) -> Job:
         seed = self._seed(config, fold)
-        identity = digest(self.task_digest, self.view.name, self.model.name, params, fold, seed)
-        what = (self.model, self.space, self.view, params, self.metric.name)
-        return Job(self.key(config, fold), identity, *what, seed, self.save_models)
+        fit = digest(self.task_digest, self.view.name, self.model.name, params, fold, seed)
+        what = (self.model, self.space, self.view, params, self.metric.name, self.objective)
+        identity = fit_identity(fit, *self._definition)
+        return Job(self.fit_key(config, fold), identity, *what, seed, self.save_models)

@@ -2,19 +2,22 @@
 
 import math
 import time
+from typing import Literal
 
-from tabduel.store.effort import Effort
+from tabduel.store.state import Effort
 from tabduel.store.store import Store
 from tabduel.study.budget import Budget
 
 SAVE_EVERY = 2.0  # seconds
 
+Account = Literal["search_effort", "probe_effort"]  # a field of the run's state
+
 
 class Clock:
-    def __init__(self, store: Store, account: str, budget: Budget, started: float) -> None:
+    def __init__(self, store: Store, account: Account, budget: Budget, started: float) -> None:
         """`started` is when this command began, on the clock of `time.time`."""
         self._store, self._account, self._budget = store, account, budget
-        self._effort = Effort.load(store, account)
+        self._effort: Effort = getattr(store.state, account)
         self._origin = started - self._effort.spent
         self._saved = 0.0
         self.end = self._origin + budget.seconds if budget.seconds else math.inf
@@ -40,5 +43,6 @@ class Clock:
         before, budget = self._effort, self._budget
         seconds = max(before.seconds or 0, budget.seconds or 0) or None
         trials = max(before.trials or 0, budget.trials or 0) or None
-        Effort(seconds, trials, budget.workers, spent, interrupted).save(self._store, self._account)
+        effort = Effort(seconds, trials, budget.workers, spent, interrupted)
+        self._store.update(**{self._account: effort})
         self._saved = time.time()

@@ -18,14 +18,14 @@ from tabduel.models.devices import device_for
 from tabduel.models.encoding import Encoder
 from tabduel.models.predictor import Predictor
 from tabduel.probes.view import FoldData
-from tabduel.store.records import Fit, Predictions, Status
+from tabduel.store.records import UNSAVED, Fit, Predictions, Status
 from tabduel.store.snapshot import row_hashes
 from tabduel.study.arm import Job
 from tabduel.tables.table import Task
 
 CACHE_BYTES = 400 * 2**20
 LEAST_FOR_JUDGING = 600  # seconds before predicting and saving count as hung
-LIBRARIES = ("numpy", "pandas", "sklearn", "torch", "xgboost", "lightgbm", "catboost")
+LIBRARIES = ("numpy", "pandas", "sklearn", "torch", "xgboost", "lightgbm", "catboost", "skops")
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,16 @@ class Encoded:
         return sum(part.inputs.numeric.nbytes + part.inputs.codes.nbytes for part in parts)
 
 
-_cache: cachetools.LRUCache = cachetools.LRUCache(CACHE_BYTES, lambda encoded: encoded.nbytes)
+def new_cache() -> cachetools.LRUCache:
+    """For one study's encoded folds, which every configuration with that encoding shares."""
+    return cachetools.LRUCache(CACHE_BYTES, lambda encoded: encoded.nbytes)
 
 
-@cachetools.cached(_cache, lambda task, job: (*job.key[:2], job.key.fold, job.space.encoding))
+def _encoding_key(task: Task, job: Job) -> tuple:
+    return job.key.task, job.key.view, job.key.fold, job.space.encoding
+
+
 def encode(task: Task, job: Job) -> Encoded:
-    """A fold's rows for a model. Every configuration with this encoding shares them."""
     view, fold = job.view, job.key.fold
     data = view.apply(FoldData.of(task, view.rows(task.split, fold)), fold)
     encoder = Encoder.fit(data.train.features, data.roles, view.encoding(job.space.encoding))
@@ -63,18 +67,30 @@ def unlabelled_rows(task: Task, fold: int) -> pd.DataFrame:
 
 
 def run_fit(
-    task: Task, job: Job, guard: Callable[[float], AbstractContextManager], slot: int = 0
+    task: Task,
+    job: Job,
+    guard: Callable[[float], AbstractContextManager],
+    cache: cachetools.Cache | None = None,
+    slot: int = 0,
 ) -> Fit:
     """`guard(seconds)` surrounds each part that a time limit applies to."""
     started = None
     try:
-        rows, classes = encode(task, job), len(task.table.schema.classes)
+        rows = cachetools.cached({} if cache is None else cache, _encoding_key)(encode)(task, job)
+        classes = len(task.table.schema.classes)
         if job.model.takes_unlabelled and task.unlabelled is not None:
             extra = rows.encoder.transform(unlabelled_rows(task, job.key.fold))
             rows = replace(rows, train=replace(rows.train, unlabelled=extra))
         device = device_for(job.device, slot)
         predictor = Predictor.prepare(
-            job.model, job.params, rows.encoder, rows.train, classes, job.seed, device
+            job.model,
+            job.params,
+            rows.encoder,
+            rows.train,
+            classes,
+            job.seed,
+            device,
+            job.objective,
         )
         started = time.monotonic()
         deadline = Deadline(started + min(job.limit, job.turn, job.end - time.time()))
@@ -109,7 +125,7 @@ def _judge(job: Job, predictor: Predictor, rows: Encoded, seconds: float, trunca
         try:
             saved = predictor.to_bytes()
         except Exception as error:  # its scores still count
-            note = f"it could not be saved, so predict cannot use it ({describe(error)})"
+            note = f"{UNSAVED}, so predict cannot use it ({describe(error)})"
     versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
     return job.result(
         Status.TRUNCATED if truncated else Status.OK,

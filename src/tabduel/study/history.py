@@ -26,14 +26,14 @@ def _scopes(arm: Arm) -> tuple[object, ...]:
 
 class History:
     def __init__(self, arms: Sequence[Arm], fits: pd.DataFrame) -> None:
-        self.arms = {arm.name: arm for arm in arms}
+        self.arms = {arm.key: arm for arm in arms}
         self.past: dict[Key, Past] = {}
         self.seconds: dict[Arm, float] = defaultdict(float)
         # Measured and estimated seconds, summed per scope.
         self._pace: dict[object, list[float]] = defaultdict(lambda: [0.0, 0.0])
         for row in fits.itertuples():
             key = Key(row.task, row.view, row.model, row.config, row.fold)
-            if key[:3] in self.arms:
+            if key.arm in self.arms:
                 self._add(
                     key,
                     Past(
@@ -45,11 +45,10 @@ class History:
                 )
 
     def record(self, fit: Fit) -> None:
-        seconds = fit.fit_seconds + fit.predict_seconds
-        self._add(fit.key, Past(fit.status, json.dumps(fit.params), seconds, fit.validation))
+        self._add(fit.key, Past(fit.status, json.dumps(fit.params), fit.seconds, fit.validation))
 
     def _add(self, key: Key, past: Past) -> None:
-        arm = self.arms[key[:3]]
+        arm = self.arms[key.arm]
         self.past[key] = past
         self.seconds[arm] += past.seconds
         if past.status in SCORED:
@@ -61,7 +60,7 @@ class History:
 
     def estimate(self, job: Job) -> float:
         """A fit's likely seconds: its model's estimate, rescaled by the most similar fits."""
-        arm = self.arms[job.key[:3]]
+        arm = self.arms[job.key.arm]
         paces = (self._pace[scope] for scope in _scopes(arm))
         pace = next((measured / estimated for measured, estimated in paces if estimated), 1.0)
         past = self.past.get(job.key)
@@ -72,7 +71,9 @@ class History:
         """A stored configuration keeps its parameters, even if the model's space has changed."""
         own = arm.learns(config) or (arm.first and config == 0)  # folds then may differ
         folds = arm.learns_with(fold) if own else arm.folds
-        past = next(filter(None, (self.past.get(arm.key(config, each)) for each in folds)), None)
+        past = next(
+            filter(None, (self.past.get(arm.fit_key(config, each)) for each in folds)), None
+        )
         if past:
             return arm.job(config, fold, json.loads(past.params))
         lessons = self._lessons(arm, config, fold) if arm.learns(config) else []
@@ -81,7 +82,7 @@ class History:
     def _lessons(self, arm: Arm, before: int, fold: int) -> list[tuple[Params, float]]:
         lessons = []
         for config in range(before):
-            fits = [self.past.get(arm.key(config, each)) for each in arm.learns_with(fold)]
+            fits = [self.past.get(arm.fit_key(config, each)) for each in arm.learns_with(fold)]
             scored = [fit for fit in fits if fit and fit.status in SCORED]
             if len(scored) == len(fits):
                 loss = sum(arm.metric.loss(fit.validation) for fit in scored) / len(scored)
@@ -90,5 +91,5 @@ class History:
 
     def unfinished(self, arm: Arm, config: int) -> list[int]:
         """The folds of a configuration that are not ok."""
-        fits = (self.past.get(arm.key(config, fold)) for fold in arm.folds)
+        fits = (self.past.get(arm.fit_key(config, fold)) for fold in arm.folds)
         return [fold for fold, past in enumerate(fits) if not past or past.status != Status.OK]

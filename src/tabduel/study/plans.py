@@ -20,6 +20,12 @@ class Plan(Protocol):
     def finished(self, fit: Fit) -> None: ...
 
 
+class TimedPlan(Plan, Protocol):
+    @property
+    def ran_out(self) -> bool:
+        """Did the budget end the search, rather than a lack of things to try?"""
+
+
 class ListPlan:
     """Runs the given jobs in order."""
 
@@ -72,7 +78,7 @@ class TrialPlan:
 
     def finished(self, fit: Fit) -> None:
         self.history.record(fit)
-        search = _search(self.history.arms[fit.key[:3]], fit.key.fold)
+        search = _search(self.history.arms[fit.key.arm], fit.key.fold)
         left = self.unfinished[search]
         left[fit.key.config] -= 1
         if not left[fit.key.config]:

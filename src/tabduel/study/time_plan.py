@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from tabduel.store.records import SCORED, Fit, Status
+from tabduel.store.records import SCORED, ArmKey, Fit, Key, Status
 from tabduel.study.arm import Arm, Job
 from tabduel.study.history import History
 from tabduel.study.workers import Workers
@@ -28,7 +28,7 @@ class _Search:
     setbacks: set[int] = field(default_factory=set)  # configurations, since the last success
     out_of_time: bool = False
 
-    def suffer(self, config: int) -> None:
+    def record_setback(self, config: int) -> None:
         self.setbacks.add(config)
         if len(self.setbacks) >= MOST_SETBACKS:
             self.jobs = ()
@@ -58,11 +58,11 @@ class TimePlan:
     ) -> None:
         self.history, self.end, self.workers = history, end, workers
         self.interlude = interlude
-        self.searches = {arm.name: _Search(arm) for arm in arms}
+        self.searches = {arm.key: _Search(arm) for arm in arms}
         self.queue: deque[Job | Fit] = deque()
-        self.promised: dict[tuple, float] = {}  # estimated seconds of queued and running fits
+        self.promised: dict[Key, float] = {}  # estimated seconds of queued and running fits
         self.started = {
-            history.arms[key[:3]].model.family
+            history.arms[key.arm].model.family
             for key, past in history.past.items()
             if past.status in SCORED
         }
@@ -85,7 +85,7 @@ class TimePlan:
         job = self.queue.popleft()
         if isinstance(job, Fit):
             return job
-        if job.key[:3] not in self.searches:
+        if job.key.arm not in self.searches:
             return replace(job, end=self.end)
         left = self.end - time.time()
         if left <= 0:
@@ -96,7 +96,7 @@ class TimePlan:
 
     def finished(self, fit: Fit) -> None:
         self.promised.pop(fit.key, None)
-        if not (search := self.searches.get(fit.key[:3])):
+        if not (search := self.searches.get(fit.key.arm)):
             return
         earlier = self.history.past.get(fit.key)
         self.history.record(fit)
@@ -105,7 +105,7 @@ class TimePlan:
         elif fit.status == Status.FAILED:
             self._abandon_other_folds(fit)
             if earlier is None:  # an old failure that fails again says nothing of new draws
-                search.suffer(fit.key.config)
+                search.record_setback(fit.key.config)
 
     def _time_left(self) -> float:
         return self.end - time.time() - (self.interlude.seconds if self.interlude else 0)
@@ -115,7 +115,7 @@ class TimePlan:
         note = "another fold of this configuration failed"
         self.queue = deque(
             job.result(Status.SKIPPED, note)
-            if isinstance(job, Job) and job.key[:4] == failed.key[:4]
+            if isinstance(job, Job) and job.key.trial == failed.key.trial
             else job
             for job in self.queue
         )
@@ -129,12 +129,12 @@ class TimePlan:
             folds = self.history.unfinished(search.arm, search.config)
             search.jobs = [self.history.job(search.arm, search.config, fold) for fold in folds]
 
-    def _used(self) -> tuple[dict[tuple, float], dict[str, float]]:
+    def _used(self) -> tuple[dict[ArmKey, float], dict[str, float]]:
         """Seconds spent or promised, per arm and per family."""
         by_arm = {name: self.history.seconds[each.arm] for name, each in self.searches.items()}
         for key, seconds in self.promised.items():
-            if key[:3] in by_arm:
-                by_arm[key[:3]] += seconds
+            if key.arm in by_arm:
+                by_arm[key.arm] += seconds
         by_family: dict[str, float] = defaultdict(float)
         for name, seconds in by_arm.items():
             by_family[self.searches[name].arm.model.family] += seconds
@@ -147,7 +147,7 @@ class TimePlan:
             arm, config, model = search.arm, search.config, search.arm.model
             used = by_family[model.family] / _weight(model.family)
             urgent = arm.urgent and config == 0
-            after = (by_arm[arm.name] + self._need(search.jobs)) / arm.portfolio.share(model.name)
+            after = (by_arm[arm.key] + self._need(search.jobs)) / arm.portfolio.share(model.name)
             return used, config > 0, not urgent, arm.portfolio.turn(model.name, config), after
 
         return min(
@@ -205,7 +205,7 @@ class TimePlan:
         self._advance(search)
         planned = search.config < len(search.arm.planned)  # the next may be far cheaper
         if not planned:
-            search.suffer(config)
+            search.record_setback(config)
         never_ran = not planned and not self.history.seconds[search.arm]
         if never_ran or time.time() > self.end:
             search.jobs = ()

@@ -74,9 +74,9 @@ def _is_too_long(cells: pa.ChunkedArray) -> bool:
     return all((pc.max(each).as_py() or 0) > MAX_CELL_CHARACTERS for each in lengths)
 
 
-def check_rows(count: int) -> None:
-    if count < MIN_ROWS:
+def check_rows(count: int, least: int = MIN_ROWS) -> None:
+    if count < least:
         raise InputError(
             f"The table has {count} usable rows, too few to compare models on; "
-            f"it takes at least {MIN_ROWS}."
+            f"it takes at least {least}."
         )

@@ -23,6 +23,7 @@ class Loaded:
     table: Table
     cells: pd.DataFrame  # the same rows as they were read, dropped columns included
     conventions: Conventions
+    labels: pd.Index  # of those rows: a frame's own index, or their positions in the file
 
 
 def load_table(source: Source, target: str | None, options: TableOptions) -> Loaded:
@@ -47,12 +48,13 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
         schema = Schema((), name, outcome.classes, columns.index(name), outcome.format)
         frame, values, left_out = _labelled(frame, outcome.values, schema, "Rows")
         findings += [*left_out, *outcome.findings]
+    labels = source.index[frame.index] if isinstance(source, pd.DataFrame) else frame.index
     frame = frame.reset_index(drop=True)
 
     typed = assign_roles(frame, name, given, conventions)
     findings += [finding for each in typed for finding in each.findings]
     schema, features = _assembled(schema, typed, frame.index)
-    return Loaded(Table(features, values, schema, tuple(findings)), frame, conventions)
+    return Loaded(Table(features, values, schema, tuple(findings)), frame, conventions, labels)
 
 
 def type_features(frame: pd.DataFrame) -> tuple[Schema, pd.DataFrame]:

@@ -30,10 +30,11 @@ def prepare_task(
     *,
     seed: int,
     max_rows: Callable[[Table], int | None],
+    min_rows: int = limits.MIN_ROWS,
 ) -> Task:
     """Read, audit and split a table. The folds use a sample if `max_rows` names a limit."""
     loaded = load_table(source, target, options)
-    limits.check_rows(len(loaded.cells))
+    limits.check_rows(len(loaded.cells), min_rows)
     if not loaded.table.schema.roles:
         raise InputError(
             "No column is left to learn from, as the others are dropped, constant or identifiers; "
@@ -56,7 +57,7 @@ def prepare_task(
     else:
         split = splitter.at_random()
     stem = Path(source).name.split(".")[0] if isinstance(source, str | Path) else ""
-    return Task(stem or "table", table, split)
+    return Task(stem or "table", table, split, row_labels=loaded.labels)
 
 
 def audited(table: Table, options: TableOptions) -> tuple[Table, np.ndarray]:

@@ -73,6 +73,7 @@ class Task:
     table: Table
     split: Split
     unlabelled: pd.DataFrame | None = None  # further rows to pretrain on, typed like the features
+    row_labels: pd.Index | None = None  # what the user calls the table's own rows
 
     @property
     def own_rows(self) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tabduel.papers import dataset_of
 from tabduel.papers.shwartz_ziv.datasets import DATASETS, SUITE
 
 NEAR_BEST = 0.01
@@ -85,7 +86,7 @@ class Across:
     def of(cls, runs: pd.DataFrame, contestants: pd.DataFrame) -> Self | None:
         """For the contestants that have every task. Tasks from one dataset count as one."""
         losses = contestants.pivot(index="task", columns="model", values="test_loss").dropna(axis=1)
-        by_dataset = losses.rank(axis=1).groupby(lambda task: task.partition("/")[2]).mean()
+        by_dataset = losses.rank(axis=1).groupby(dataset_of).mean()
         if min(by_dataset.shape) < 2:
             return None
         test = RankTest.of(by_dataset)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.curves import best_so_far, expected_best
+from tabduel.papers import dataset_of
 
 SHUFFLES = 15
 RESAMPLES = 1000
@@ -80,7 +81,7 @@ def by_iteration(tasks: Mapping[str, Search], random: np.random.Generator) -> pd
     steps = max(search.length for search in tasks.values())
     shuffled = np.mean([search.shuffled(random, steps) for search in tasks.values()], axis=0)
     exact = np.array([search.exact(steps) for search in tasks.values()])
-    low, high = bootstrap_interval(exact, [task.partition("/")[2] for task in tasks])
+    low, high = bootstrap_interval(exact, list(map(dataset_of, tasks)))
     return pd.DataFrame(
         {
             "iteration": np.arange(1, steps + 1),

@@ -6,12 +6,11 @@ from typing import Self
 
 import pandas as pd
 
-from tabduel.analysis.benchmark.protocol import Protocol
 from tabduel.analysis.benchmark.runs import RUN
 from tabduel.analysis.blends import WITH_XGBOOST, blends, line_ups, subset_curves
+from tabduel.papers.scoring import Scoring
 from tabduel.store.records import AS_IS, Key
-from tabduel.store.store import Store
-from tabduel.tables.table import Task
+from tabduel.store.results import Results
 
 COLUMNS = ["task", "model", "weighted", "test", "error", "test_loss", "weights"]
 
@@ -23,8 +22,8 @@ class Ensembles:
     members: list[str]
 
     @classmethod
-    def of(cls, store: Store, protocol: Protocol, tasks: list[Task], runs: pd.DataFrame) -> Self:
-        kept = Counter(key[:4] for key in store.with_predictions())
+    def of(cls, results: Results, scoring: Scoring, runs: pd.DataFrame) -> Self:
+        kept = Counter(key.trial for key in results.predicted)
         keys = runs[RUN].itertuples(index=False, name=None)
         runs = runs[runs.folds == [kept[key] for key in keys]]
         best = runs.loc[runs.groupby(["task", "model"]).validation_loss.idxmin()]
@@ -33,11 +32,11 @@ class Ensembles:
         families = dict(zip(best.model, best.family, strict=True))
         growing = line_ups(families).get(WITH_XGBOOST, list(families))
         rows, subsets = [], []
-        for task in tasks if len(families) > 1 else ():
-            metric, folds = protocol.metric(task), range(len(task.split.folds))
+        for task in results.tasks.values() if len(families) > 1 else ():
+            metric, folds = scoring.metric(task), range(len(task.split.folds))
             members = {
                 run.model: [
-                    store.predictions(Key(task.name, AS_IS, run.model, run.config, fold))
+                    results.predictions(Key(task.name, AS_IS, run.model, run.config, fold))
                     for fold in folds
                 ]
                 for run in best[best.task == task.name].itertuples()

@@ -1,4 +1,4 @@
-"""Everything that `benchmark` has to say, worked out from the store."""
+"""Everything that `benchmark` has to say, worked out from a run's results."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,17 +11,16 @@ from tabduel.analysis.benchmark import curves
 from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.ensembles import Ensembles
 from tabduel.analysis.benchmark.importance import hyperparameter_importance
-from tabduel.analysis.benchmark.protocol import Protocol, protocol_of
 from tabduel.analysis.benchmark.runs import averaged_runs, with_normalised
 from tabduel.analysis.benchmark.verdict import verdict_over_tasks
-from tabduel.analysis.comparison import no_results
 from tabduel.analysis.verdict import Verdict
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.many_tasks import answer_for_tasks
-from tabduel.analysis.why.probe_scores import NOTE
-from tabduel.store.effort import Effort
+from tabduel.papers import PAPERS, Paper
 from tabduel.store.records import AS_IS
-from tabduel.store.store import Store
+from tabduel.store.results import Results
+from tabduel.store.spec import BenchmarkSpec
+from tabduel.store.state import Effort
 from tabduel.tables.table import Task
 
 
@@ -40,9 +39,9 @@ class Entry:
 
 @dataclass(frozen=True)
 class Benchmark:
-    study: dict
+    spec: BenchmarkSpec
     budget: Effort
-    protocol: Protocol
+    paper: Paper
     tasks: list[Task]  # without their features
     absent: list[str]  # the catalogue's tasks that the data folder lacked
     earlier: list[str]  # the tasks that the latest command did not name
@@ -63,25 +62,23 @@ class Benchmark:
     why: Answer | None
 
     @classmethod
-    def of(cls, store: Store, fits: pd.DataFrame) -> Self:
-        every_view = averaged_runs(store, fits)
-        fits, runs = fits[fits.view == AS_IS], every_view[every_view.view == AS_IS]
+    def of(cls, results: Results[BenchmarkSpec]) -> Self:
+        state, paper, every_view = results.state, PAPERS[results.spec.paper], averaged_runs(results)
+        runs = every_view[every_view.view == AS_IS]
         if runs.empty:
-            raise no_results(store, fits)
-        protocol = protocol_of(store.study)
-        runs = with_normalised(runs, protocol)
-        tasks = [store.task(name, features=False) for name in store.task_digests()]
-        ensembles = Ensembles.of(store, protocol, tasks, runs)
+            raise results.no_result()
+        runs = with_normalised(runs, paper.scoring)
+        ensembles = Ensembles.of(results, paper.scoring, runs)
         best = runs.loc[runs.groupby(["task", "model"]).validation_loss.idxmin()]
         reach = runs.groupby(["suite", "model"]).task.nunique().unstack(fill_value=0)
         whole = reach.eq(runs.groupby("suite").task.nunique(), axis=0)
         return cls(
-            study=store.study,
-            budget=Effort.load(store),
-            protocol=protocol,
-            tasks=tasks,
-            absent=[name for name in store.note("absent", []) if name not in store.task_digests()],
-            earlier=store.note("earlier", []),
+            spec=results.spec,
+            budget=state.search_effort,
+            paper=paper,
+            tasks=list(results.tasks.values()),
+            absent=[name for name in state.absent if name not in results.tasks],
+            earlier=list(state.earlier),
             runs=runs,
             best_runs=best,
             verdict=verdict_over_tasks(runs),
@@ -98,9 +95,9 @@ class Benchmark:
             importance=hyperparameter_importance(runs),
             ensembles=ensembles,
             across=Across.of(runs, pd.concat([best, ensembles.scores.query("weighted == True")])),
-            fits=fits,
-            versions=store.versions(),
-            why=answer_for_tasks(every_view, plan) if (plan := store.note(NOTE)) else None,
+            fits=results.fits_of(AS_IS),
+            versions=results.versions,
+            why=answer_for_tasks(every_view, state.probes) if state.probes else None,
         )
 
 

@@ -2,16 +2,18 @@
 
 import pandas as pd
 
-from tabduel.analysis.benchmark.protocol import Protocol, protocol_of
-from tabduel.store.records import SCORED
-from tabduel.store.store import Store
+from tabduel.papers import PAPERS, dataset_of, suite_of
+from tabduel.papers.scoring import Scoring
+from tabduel.store.records import SCORED, TrialKey
+from tabduel.store.results import Results
+from tabduel.store.spec import BenchmarkSpec
 
-RUN = ["task", "view", "model", "config"]
+RUN = list(TrialKey._fields)
 
 
-def averaged_runs(store: Store, fits: pd.DataFrame) -> pd.DataFrame:
+def averaged_runs(results: Results[BenchmarkSpec]) -> pd.DataFrame:
     """One row per run that has every fold. `seconds` is the mean cost of one fold."""
-    scored = fits[fits.status.isin(SCORED)]
+    scored = results.fits[results.fits.status.isin(SCORED)]
     scored = scored.assign(
         seconds=scored.fit_seconds + scored.predict_seconds, truncated=scored.status == "truncated"
     )
@@ -25,14 +27,18 @@ def averaged_runs(store: Store, fits: pd.DataFrame) -> pd.DataFrame:
         truncated=("truncated", "any"),
         folds=("fold", "size"),
     )
-    loss = protocol_of(store.study).classification.loss
+    loss = PAPERS[results.spec.paper].scoring.classification.loss
     runs["validation_loss"], runs["test_loss"] = loss(runs.validation), loss(runs.test)
-    runs["random"] = store.study["search"] == "random"
-    return runs[runs.folds == runs.task.map(store.fold_counts())].reset_index(drop=True)
+    runs["random"] = results.spec.search == "random"
+    tasks = results.tasks
+    runs["classification"] = runs.task.map(
+        {n: bool(t.table.schema.classes) for n, t in tasks.items()}
+    )
+    folds = runs.task.map({name: len(task.split.folds) for name, task in tasks.items()})
+    return runs[runs.folds == folds].reset_index(drop=True)
 
 
-def with_normalised(runs: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+def with_normalised(runs: pd.DataFrame, scoring: Scoring) -> pd.DataFrame:
     """Add `suite`, `dataset` and `score`, the test score normalised over all of a task's runs."""
-    names = runs.task.str.split("/", n=1)
-    runs = runs.assign(suite=names.str[0], dataset=names.str[1])
-    return runs.assign(score=runs.groupby("task").test.transform(protocol.normalise))
+    names = {"suite": runs.task.map(suite_of), "dataset": runs.task.map(dataset_of)}
+    return runs.assign(**names, score=scoring.normalised(runs))

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.benchmark import curves
-from tabduel.analysis.gap import DEFAULT_MARGIN, Gap, t_quantile
+from tabduel.analysis.gap import Gap, t_quantile
 from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_outcome
+from tabduel.store.state import DEFAULT_MARGIN
 
 FEWEST_DATASETS = 6  # with fewer, even a clean sweep has a chance above 5%
 SIGN_FLIPS = 20_000

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import pandas as pd
 
 from tabduel.analysis.verdict import FAMILIES
 from tabduel.analysis.why.probe_scores import Cell, Estimate, ProbeScores
+from tabduel.store.state import ProbePlan
 
 PROBES = ("rotation", "smoothing", "addition", "removal", "removed_only", "rotation_after_removal")
 QUOTED_REMOVAL = 0.4  # the other probes are quoted at their last level
@@ -30,7 +30,7 @@ class Answer:
     probes: dict[str, Probe]
     families: dict[str, str]  # of each probed model
     speakers: dict[str, str]  # the model that speaks for each family
-    plan: Mapping[str, Any]
+    plan: ProbePlan
     small: float  # a cost below this is not worth a claim
     retuned: bool = False
     outdated: bool = False  # the search has since found other champions, or gained tasks
@@ -99,21 +99,21 @@ def _probe(
 
 
 def measure(
-    scores: ProbeScores, plan: Mapping[str, Any], families: Mapping[str, str], small: float
+    scores: ProbeScores, plan: ProbePlan, families: Mapping[str, str], small: float
 ) -> Answer:
     """`families` lists the probed models, best on validation rows first."""
     first = {family: model for model, family in reversed(list(families.items()))}
     speakers = {family: first[family] for family in FAMILIES if family in first}
     probes = {}
     for name in PROBES:
-        tasks = plan["tasks"].values()
-        levels = sorted({level for task in tasks for level, _ in task["probes"].get(name, [])})
+        tasks = plan.tasks.values()
+        levels = sorted({level for task in tasks for level, _ in task.levels.get(name, [])})
         if levels:
             probes[name] = _probe(scores, name, levels, list(families), speakers)
         else:
-            probes[name] = Probe(skipped=next(iter(tasks))["skipped"][name])
-    trees = [model for model in plan["models"] if families.get(model) == "trees"]
-    due = dict.fromkeys(PROBES, plan["models"]) | {"removed_only": trees or plan["models"]}
+            probes[name] = Probe(skipped=next(iter(tasks)).skipped[name])
+    trees = [model for model in plan.models if families.get(model) == "trees"]
+    due = dict.fromkeys(PROBES, plan.models) | {"removed_only": trees or plan.models}
     unfinished = [
         name
         for name, probe in probes.items()
@@ -122,6 +122,6 @@ def measure(
     return Answer(probes, dict(families), speakers, plan, small, unfinished=unfinished)
 
 
-def has_other_basis(plan: Mapping[str, Any], models: Sequence[str]) -> bool:
+def has_other_basis(plan: ProbePlan, models: Sequence[str]) -> bool:
     """`models` are a comparison's champions, or all of a benchmark's models, as they are now."""
-    return set(plan.get("basis", models)) != set(models)
+    return set(plan.basis) != set(models)

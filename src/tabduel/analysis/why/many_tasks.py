@@ -1,30 +1,29 @@
 """The probes on a benchmark: costs in points, and the paper's normalised figures."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabduel.analysis.benchmark.curves import searches
-from tabduel.analysis.benchmark.protocol import GRINSZTAJN
 from tabduel.analysis.why.answer import Answer, has_other_basis, measure
 from tabduel.analysis.why.probe_scores import READ_AT, USUALLY_READ_AT, ManyTasks
+from tabduel.papers import GRINSZTAJN
 from tabduel.store.records import AS_IS
+from tabduel.store.state import ProbePlan
 
 SHUFFLES = 30
 SMALL = 0.002  # of accuracy or R²
 
 
-def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | None:
+def answer_for_tasks(runs: pd.DataFrame, plan: ProbePlan) -> Answer | None:
     """`runs` holds every view's."""
-    if not runs.model[runs.view == "control"].isin(plan["models"]).any():
+    if not runs.model[runs.view == "control"].isin(plan.models).any():
         return None
     scores = ManyTasks(runs, plan)
     if scores.table.empty:
         return None
-    control = runs[(runs.view == "control") & runs.model.isin(plan["models"])]
+    control = runs[(runs.view == "control") & runs.model.isin(plan.models)]
     merit = (
         control.groupby(["model", "family", "task"]).validation.max().groupby(["model", "family"])
     )
@@ -41,14 +40,14 @@ def answer_for_tasks(runs: pd.DataFrame, plan: Mapping[str, Any]) -> Answer | No
         answer,
         retuned=bool(whole.config.any()),
         outdated=has_other_basis(plan, searched.model.unique().tolist())
-        or not set(searched.task) <= plan["tasks"].keys(),
+        or not set(searched.task) <= plan.tasks.keys(),
         normalised=pd.concat([*tables, *_kept_and_removed(whole)]),
     )
 
 
 def _normalised(probe: str, runs: pd.DataFrame) -> pd.DataFrame:
     """One pool per task, over models and levels: a pool per level would hide the drop."""
-    score = runs.groupby("task").test.transform(GRINSZTAJN.normalise)
+    score = GRINSZTAJN.scoring.normalised(runs)
     return _spread(probe, runs.assign(score=score), READ_AT.get(probe, USUALLY_READ_AT))
 
 
@@ -59,7 +58,7 @@ def _kept_and_removed(runs: pd.DataFrame) -> list[pd.DataFrame]:
         (runs.probe == "removal") & runs.model.isin(removed.model) & runs.task.isin(removed.task)
     ]
     both = pd.concat([kept, removed[removed.task.isin(kept.task)]], ignore_index=True)
-    chance = np.where(both.task.str.startswith("clf"), 0.5, 0)
+    chance = np.where(both.classification, 0.5, 0)
     best = both.groupby("task").test.transform("max")
     both = both.assign(score=(both.test - chance) / (best - chance))[best > chance]
     names = {"removal": "kept", "removed_only": "removed"}

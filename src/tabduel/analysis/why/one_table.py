@@ -1,15 +1,13 @@
 """The probes on a comparison: which properties its table shows."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from tabduel.analysis.gap import DEFAULT_MARGIN
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import family_champions
 from tabduel.analysis.why.answer import Answer, has_other_basis, measure
 from tabduel.analysis.why.probe_scores import Cell, Estimate, OneTable
+from tabduel.store.state import ProbePlan
 
 _REMOVALS = {"removal", "removed_only"}
 RESTS_ON = {  # a property is named only once these probes are whole
@@ -21,9 +19,9 @@ RESTS_ON = {  # a property is named only once these probes are whole
 SMALL_SHARE = 0.05  # of a model's skill; a smaller cost is not worth a claim
 
 
-def superseded(board: Scoreboard, plan: Mapping[str, Any]) -> list[str]:
+def superseded(board: Scoreboard, plan: ProbePlan) -> list[str]:
     """The probed models for which an extended search has since chosen other configurations."""
-    pinned = plan["first"].items()
+    pinned = plan.first.items()
     return [
         model
         for model, params in pinned
@@ -31,13 +29,13 @@ def superseded(board: Scoreboard, plan: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def answer_for_table(board: Scoreboard, plan: Mapping[str, Any]) -> Answer:
-    stored, fits = plan["tasks"][board.task.name], board.store.fits()
+def answer_for_table(board: Scoreboard, plan: ProbePlan) -> Answer:
+    design, fits = plan.tasks[board.task.name], board.results.trials
     known = dict(zip(fits.model, fits.family, strict=True))
-    ranked = [each.model for each in board.ranked(plan["models"])] + plan["models"]
+    ranked = [each.model for each in board.ranked(plan.models)] + plan.models
     # One family must not be retuned further than the other.
-    trials = min(plan.get("trials", {}).get(model, math.inf) for model in plan["models"] or [""])
-    scores = OneTable(board, stored, trials)
+    trials = min((plan.trials[model] for model in plan.models), default=1)
+    scores = OneTable(board, design, trials)
     answer = measure(scores, plan, {model: known[model] for model in ranked if model in known}, 0)
     answer = replace(
         answer,
@@ -52,13 +50,11 @@ def answer_for_table(board: Scoreboard, plan: Mapping[str, Any]) -> Answer:
     loss = min(
         board.metric.loss(score) for cell in controls if (score := scores.score(cell)) is not None
     )
-    margin = board.store.note("margin", DEFAULT_MARGIN) * loss
+    margin = board.results.state.margin * loss
     answer = replace(answer, small=max(margin, SMALL_SHARE * skill.value / 2))
     if skill.value <= margin or skill.low <= 0:
         return replace(answer, skill="none" if skill.value <= margin else "unclear")
-    level, dispensable = _dispensable(
-        answer, stored["setup"]["rankings"], SMALL_SHARE * skill.value
-    )
+    level, dispensable = _dispensable(answer, design.rankings, SMALL_SHARE * skill.value)
     alone = [scores.skill(Cell("removed_only", level, model)) for model in answer.families]
     idle = [each.high < 2 * SMALL_SHARE * skill.value for each in alone if each]
     from_numbers = [scores.skill(Cell("smoothing", 0, model)) for model in answer.families]

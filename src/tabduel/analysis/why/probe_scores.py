@@ -1,8 +1,8 @@
 """Scores at the probes' levels, and contrasts between them with 95% intervals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,9 @@ import pandas as pd
 from tabduel.analysis.benchmark.curves import searches
 from tabduel.analysis.gap import loss_contrast, t_quantile
 from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.papers import dataset_of
+from tabduel.store.state import ProbeDesign, ProbePlan
 
-NOTE = "why"
 # The search step at which the paper reads each probe.
 READ_AT = {"smoothing": 60, "removal": 30}
 USUALLY_READ_AT = 20
@@ -44,22 +45,20 @@ class ProbeScores(Protocol):
         """A weighted sum of losses, or None if some fit is missing."""
 
 
-def view_names(stored: Mapping[str, Any]) -> dict[tuple[str, float], str]:
+def view_names(design: ProbeDesign) -> dict[tuple[str, float], str]:
     """By (probe, level), from one task's stored design."""
-    return {
-        (probe, level): view for probe, pairs in stored["probes"].items() for level, view in pairs
-    }
+    return {(probe, level): view for probe, pairs in design.levels.items() for level, view in pairs}
 
 
 class OneTable:
     """Each level's configuration is chosen within each fold; the interval is the verdict's."""
 
-    def __init__(self, board: Scoreboard, stored: Mapping[str, Any], trials: float) -> None:
-        self.board, self.views = board, view_names(stored)
-        self._board_of = cache(lambda view: Scoreboard(board.store, board.task, view, trials))
+    def __init__(self, board: Scoreboard, design: ProbeDesign, trials: float) -> None:
+        self.board, self.views = board, view_names(design)
+        self._board_of = cache(lambda view: Scoreboard(board.results, view, trials))
 
     def _at(self, cell: Cell) -> Scoreboard | None:
-        view = self.views.get(cell[:2])
+        view = self.views.get((cell.probe, cell.level))
         return self._board_of(view) if view and cell.model in self._board_of(view).models else None
 
     def score(self, cell: Cell) -> float | None:
@@ -93,17 +92,17 @@ class OneTable:
 class ManyTasks:
     """Accuracy or R² at the paper's search step, averaged over the tasks where a probe is whole."""
 
-    def __init__(self, runs: pd.DataFrame, plan: Mapping[str, Any]) -> None:
+    def __init__(self, runs: pd.DataFrame, plan: ProbePlan) -> None:
         levels = pd.DataFrame(
             [
                 (task, *at, view)
-                for task, stored in plan["tasks"].items()
-                for at, view in view_names(stored).items()
+                for task, design in plan.tasks.items()
+                for at, view in view_names(design).items()
             ],
             columns=["task", "probe", "level", "view"],
         )
         levels["levels"] = levels.groupby(["task", "probe"])["level"].transform("size")
-        runs = runs[runs.model.isin(plan["models"]) & ~runs.truncated]
+        runs = runs[runs.model.isin(plan.models) & ~runs.truncated]
         runs = levels.merge(runs, on=["task", "view"])
         # A cheap level gets further in equal time, which must not pass for the probe's effect.
         reached = runs.groupby(["task", "probe", "model", "config"])["level"].transform("size")
@@ -131,7 +130,7 @@ class ManyTasks:
     def contrast(self, terms: Sequence[tuple[float, Cell]]) -> Estimate | None:
         parts = pd.concat([weight * (1 - self._by_task(cell)) for weight, cell in terms], axis=1)
         totals = parts.dropna().sum(axis=1)
-        by_dataset = totals.groupby(lambda task: task.partition("/")[2]).mean()
+        by_dataset = totals.groupby(dataset_of).mean()
         if len(by_dataset) < 2:
             return None
         return Estimate(float(totals.mean()), t_quantile(len(by_dataset)) * float(by_dataset.sem()))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.errors import InputError, unknown_name
-from tabduel.papers import openml
+from tabduel.papers import openml, suite_of
 from tabduel.papers.grinsztajn.catalogue import (
     DOUBTS,
     LEAKS,
@@ -106,7 +106,7 @@ def locate(
 def load_tasks(located: Sequence[Located], suites: Sequence[str], size: str) -> list[Task]:
     """A table outside the suites' folders shows its suite only once it is read."""
     tasks = (load_task(each, size) for each in located)
-    if wanted := [task for task in tasks if not suites or task.name.partition("/")[0] in suites]:
+    if wanted := [task for task in tasks if not suites or suite_of(task.name) in suites]:
         return wanted
     raise InputError("No table belongs to that --suite; check it and --data-dir.")
 

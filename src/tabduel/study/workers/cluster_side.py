@@ -14,7 +14,7 @@ from dataclasses import replace
 import distributed
 
 from tabduel.store.records import Fit
-from tabduel.study.workers import Processes
+from tabduel.study.workers.local import Processes
 from tabduel.tables.table import Task
 
 _owned: dict[int, tuple[str, Processes]] = {}  # by thread: a study's name, and its process

@@ -17,9 +17,8 @@ import distributed
 from tabduel.errors import InputError, TabduelError
 from tabduel.models.devices import check_device
 from tabduel.store.records import Fit, Key, Status
-from tabduel.study import cluster_side
 from tabduel.study.arm import Job
-from tabduel.study.workers import ABANDONED
+from tabduel.study.workers import ABANDONED, cluster_side
 from tabduel.tables.table import Task
 
 RECOUNT_EVERY = 1.0  # seconds between looks at which workers there are

@@ -54,16 +54,18 @@ def serve(connection: Connection, parent: int, slot: int) -> None:
     multiprocessing.current_process().daemon = False  # so that a plug-in may start processes
     warnings.simplefilter("ignore")
     tasks: dict = {}
+    cache = None
     with suppress(EOFError, OSError):
         if not connection.poll():  # a job that waits is read first, so that its sender can go on
             importlib.import_module("tabduel.study.fitting")
         while True:
             sys.path[:], message = connection.recv()
             from tabduel.models.devices import release_memory
-            from tabduel.study.fitting import run_fit
+            from tabduel.study.fitting import new_cache, run_fit
 
             job, task = pickle.loads(message)
             del message  # as large as the table
             task = tasks[job.key.task] = task or tasks[job.key.task]
-            connection.send(run_fit(task, job, exit_after, slot))
+            cache = new_cache() if cache is None else cache
+            connection.send(run_fit(task, job, exit_after, cache, slot))
             release_memory()

@@ -6,37 +6,15 @@ import sys
 import time
 from contextlib import suppress
 from multiprocessing.connection import wait
-from typing import Protocol
 
 import cloudpickle
 from loky.backend import get_context
 from loky.backend.utils import kill_process_tree
 
 from tabduel.store.records import Fit, Status
-from tabduel.study import worker_main
 from tabduel.study.arm import Job
+from tabduel.study.workers import ABANDONED, process_main
 from tabduel.tables.table import Task
-
-ABANDONED = "the time budget ran out before it had a result"
-
-
-class Workers(Protocol):
-    """Whatever runs jobs: local processes, or a cluster."""
-
-    @property
-    def size(self) -> int:
-        """How many fits can run at once, just now."""
-
-    @property
-    def running(self) -> int: ...
-
-    def submit(self, job: Job, task: Task) -> None: ...
-
-    def collect(self, timeout: float) -> list[Fit]:
-        """The fits that end within `timeout` seconds. A crash is a failed fit."""
-
-    def abandon(self) -> list[Fit]:
-        """Stop the running fits."""
 
 
 class _Worker:
@@ -47,9 +25,9 @@ class _Worker:
         context = get_context("loky")  # unlike "spawn", it does not run the user's script again
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(
-            target=worker_main.serve,
+            target=process_main.serve,
             args=(theirs, os.getpid(), slot),
-            env=worker_main.ENVIRONMENT,
+            env=process_main.ENVIRONMENT,
             daemon=True,
         )
         self.process.start()
@@ -74,7 +52,7 @@ class _Worker:
     def cause_of_death(self) -> Fit:
         self.process.join(5)
         seconds, code = time.monotonic() - self.started, self.process.exitcode
-        if code == 1 and seconds >= worker_main.hard_limit(self.job.limit):
+        if code == 1 and seconds >= process_main.hard_limit(self.job.limit):
             cause = f"it ran past its time limit of {self.job.limit:.1f} s and was stopped"
         elif code is not None and code < 0:
             cause = f"its process was ended by {signal.Signals(-code).name}"

@@ -1,0 +1,162 @@
+"""`compare` as a scikit-learn estimator."""
+
+import tempfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tabduel.analysis.comparison import Comparison
+from tabduel.commands.report import write_outputs
+from tabduel.errors import InputError
+from tabduel.parameters import documented, options_from
+from tabduel.run import CompareRun
+from tabduel.study.comparison import CompareOptions, compared
+from tabduel.study.resources import ResourceOptions, open_resources
+from tabduel.tables.options import TableOptions
+
+MIN_ROWS = 10  # scikit-learn expects any estimator to fit so few
+
+
+class _Tabduel(BaseEstimator):
+    _problem: ClassVar[str]
+
+    @documented(
+        out="A run folder to keep, with its report. By default none is left behind.",
+        jobs="Worker processes, by default one per core. With 1, fits run in this process.",
+    )
+    def __init__(
+        self,
+        *,
+        time: str | float | None = None,
+        trials: int | None = None,
+        models: str | Iterable[object] = "default",
+        metric: str | None = None,
+        drop: Iterable[str] = (),
+        categorical: Iterable[str] = (),
+        numeric: Iterable[str] = (),
+        group: str | None = None,
+        order_by: str | None = None,
+        out: str | Path | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+        device: str = "cpu",
+        progress: bool = False,
+    ) -> None:
+        """Compare trees and networks in `fit`, and predict with the ensemble. `run_` is the run."""
+        self.time, self.trials, self.models, self.metric = time, trials, models, metric
+        self.drop, self.categorical, self.numeric = drop, categorical, numeric
+        self.group, self.order_by, self.out = group, order_by, out
+        self.seed, self.jobs, self.device, self.progress = seed, jobs, device, progress
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.non_deterministic = self.trials is None  # a time budget buys other fits each time
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """`X` may be a raw frame, with text, dates and missing values."""
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        frame = self._frame(X, reset=True)
+        check_consistent_length(frame, y)
+        target = getattr(y, "name", None) or "target"
+        while str(target) in map(str, frame.columns):
+            target = f"{target}_"
+        values = self._target(y)
+        try:
+            self.run_ = self._compare(frame.assign(**{str(target): values}), str(target))
+        except InputError as error:
+            size = f"{len(frame)} sample(s) and {frame.shape[1]} feature(s)"
+            raise InputError(f"Cannot fit {size}. {error.message}") from error
+        return self
+
+    def _compare(self, frame: pd.DataFrame, target: str) -> CompareRun:
+        given = self.get_params(deep=False) | {"problem": self._problem, "min_rows": MIN_ROWS}
+        with ExitStack() as stack:
+            if self.out is None:
+                given["out"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="tabduel-"))
+            resources = open_resources(options_from(ResourceOptions, given), inline=self.jobs == 1)
+            table, options = options_from(TableOptions, given), options_from(CompareOptions, given)
+            study = compared(frame, target, table, options, stack.enter_context(resources))
+            store, models = stack.enter_context(study)
+            result = Comparison.of(store.results()) if self.out is None else write_outputs(store)
+            return CompareRun(store.folder, result, [each.name for each in models]).load_all()
+
+    def _target(self, y: Any) -> Any:
+        return check_array(column_or_1d(y, warn=True), ensure_2d=False, input_name="y")
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Without names, columns go by their position."""
+        if not isinstance(X, pd.DataFrame) and hasattr(X, "columns"):  # as from polars
+            X = pd.DataFrame(X.to_dict(as_series=False))
+        if not isinstance(X, pd.DataFrame):
+            kind = None if hasattr(X, "dtype") else object  # a list may mix numbers and text
+            X = check_array(X, dtype=kind, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
+        return pd.DataFrame(X).set_axis(list(names), axis="columns")
+
+    def _rows(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self, "run_")
+        return self._frame(X, reset=False)
+
+
+class TabduelClassifier(ClassifierMixin, _Tabduel):
+    """Compares trees and networks, and predicts classes with the ensemble.
+
+    >>> model = TabduelClassifier(time="1m").fit(X, y)
+    >>> model.predict_proba(new_rows), model.run_.verdict
+    """
+
+    _problem = "classification"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        super().fit(X, y)
+        codes = np.unique(column_or_1d(y), return_inverse=True)[1]
+        theirs = self.run_.result.task.table.target
+        if len(theirs) != len(codes) or len(self.run_.model.classes_) != len(self.classes_):
+            raise InputError("Some labels of y are blank, or differ only in padding; mend them.")
+        self._columns = theirs[np.unique(codes, return_index=True)[1]]  # the model's, per class
+        return self
+
+    def _target(self, y: Any) -> Any:
+        y = column_or_1d(y, warn=True)
+        labels = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y has only one class, so there is nothing to predict.")
+        return pd.Categorical.from_codes(codes, self.classes_)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        rows = self._rows(X)
+        return self.run_.model.predict_proba(rows)[:, self._columns]
+
+    def predict(self, X: Any) -> np.ndarray:
+        probabilities = self.predict_proba(X)
+        return self.classes_[probabilities.argmax(axis=1)]
+
+
+class TabduelRegressor(RegressorMixin, _Tabduel):
+    """Compares trees and networks, and predicts a number with the ensemble.
+
+    >>> model = TabduelRegressor(time="1m").fit(X, y)
+    >>> model.predict(new_rows), model.run_.verdict
+    """
+
+    _problem = "regression"
+
+    def predict(self, X: Any) -> np.ndarray:
+        rows = self._rows(X)
+        return self.run_.model.predict(rows)

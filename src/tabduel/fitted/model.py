@@ -1,0 +1,100 @@
+"""A weighted blend of saved fits, with the schema that reads rows for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabduel.errors import InputError
+from tabduel.fitted.member import Member
+from tabduel.models.encoding import Columns
+from tabduel.tables.new_rows import typed_columns
+from tabduel.tables.schema import Schema
+
+ROWS_PER_CHUNK = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    """A model to ship. It stays in memory, pickles, and may be shared between threads.
+
+    `rows` are raw, as in the training table: a DataFrame, a dict for one row, or a list of dicts.
+
+    >>> model = tabduel.load_model("churn.tabduel")
+    >>> model.predict_proba({"age": 41, "plan": "basic"})
+    array([[0.31, 0.69]])
+    """
+
+    name: str  # as `--model` takes it
+    schema: Schema = field(repr=False)
+    members: Sequence[Member] = field(repr=False)
+    seen: dict[str, Any] = field(repr=False)  # for `Novelties`
+    # Per class, its share of the training sample over its share of the table, if they differ.
+    over_represented: Sequence[float] | None = field(default=None, repr=False)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, in the order of `predict_proba`'s columns."""
+        if not self.schema.classes:
+            raise AttributeError("A regression model has no classes_.")
+        return np.array(self.schema.classes)
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """A label or a value for each of `rows`."""
+        return decide(self.predict_typed(typed_columns(rows, self.schema)), self.schema)
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        """For each of `rows`, the probability of each of `classes_`."""
+        if not self.schema.classes:
+            raise InputError("A regression model has no probabilities; call predict.")
+        return self.predict_typed(typed_columns(rows, self.schema))
+
+    def predict_typed(self, columns: Columns) -> np.ndarray:
+        """Probabilities or values, for columns that the schema has typed."""
+        weights = [member.weight for member in self.members]
+        chunks = [np.tensordot(weights, each, 1) for each in by_member(self.members, columns)]
+        classes = len(self.schema.classes)
+        total = np.concatenate(chunks) if chunks else np.zeros((0, classes) if classes else 0)
+        return at_true_rates(total, self.over_represented)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the model's file, so it is checked on loading as a file is."""
+        from tabduel.fitted import file
+
+        return file.from_bytes, (file.to_bytes(self), [member.model for member in self.members])
+
+
+def by_member(members: Sequence[Member], columns: Columns) -> Iterator[np.ndarray]:
+    """Members × rows, for one chunk of rows after another."""
+    rows = len(columns[next(iter(columns))])
+    for start in range(0, rows, ROWS_PER_CHUNK):
+        chunk = _rows(columns, slice(start, start + ROWS_PER_CHUNK))
+        predicted: dict[int, np.ndarray] = {}
+        digest = inputs = None
+        # In this order, memory holds one encoding of the rows at a time.
+        for at, member in sorted(enumerate(members), key=lambda each: each[1].encoder_digest):
+            if inputs is None or member.encoder_digest != digest:
+                digest, inputs = member.encoder_digest, member.predictor.encoder.transform(chunk)
+            predicted[at] = member.predictor.predict_encoded(inputs)
+        yield np.stack([predicted[at] for at in range(len(members))])
+
+
+def _rows(columns: Columns, rows: slice) -> Columns:
+    if isinstance(columns, pd.DataFrame):
+        return columns.iloc[rows]
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def at_true_rates(predicted: np.ndarray, over_represented: Sequence[float] | None) -> np.ndarray:
+    """Bayes' rule for a change of prior."""
+    if over_represented is None:
+        return predicted
+    weighted = predicted / np.asarray(over_represented)
+    return weighted / weighted.sum(axis=1, keepdims=True)
+
+
+def decide(predicted: np.ndarray, schema: Schema) -> np.ndarray:
+    """Labels from probabilities. Values stay as they are."""
+    return np.array(schema.classes)[predicted.argmax(axis=1)] if schema.classes else predicted

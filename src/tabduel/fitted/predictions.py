@@ -1,0 +1,49 @@
+"""A model's predictions for a file or a frame, as the table that `predict` gives."""
+
+import sys
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from tabduel.errors import InputError, printable
+from tabduel.fitted.model import FittedModel, decide
+from tabduel.tables import names
+from tabduel.tables.new_rows import Novelties, read_new_pieces
+from tabduel.tables.options import ReadOptions, Source
+from tabduel.tables.schema import Schema
+from tabduel.tables.table import Finding
+
+
+def predicted_pieces(
+    model: FittedModel, data: Source, options: ReadOptions, keep: str | Iterable[str], quiet: bool
+) -> Iterator[pd.DataFrame]:
+    keep = list(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
+    findings: list[Finding] = []
+    novelties = Novelties(model.seen)
+    for new in read_new_pieces(data, model.schema, options):
+        kept = new.cells[names.find_all(keep, list(new.cells.columns))]
+        findings += new.findings
+        novelties.count(new.features)
+        yield _beside(kept, as_frame(model.predict_typed(new.features), model.schema))
+    for finding in () if quiet else (*findings, *novelties.findings()):
+        print(printable(finding.message), file=sys.stderr)
+
+
+def as_frame(predicted: np.ndarray, schema: Schema) -> pd.DataFrame:
+    """The target's column, then `p_<label>` for each class."""
+    if not schema.classes:
+        return pd.DataFrame({schema.target: predicted})
+    frame = pd.DataFrame(predicted, columns=[f"p_{label}" for label in schema.classes])
+    frame.insert(0, schema.target, decide(predicted, schema), allow_duplicates=True)
+    return frame
+
+
+def _beside(kept: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """A kept column with a prediction's name, such as the true target, becomes `given_<name>`."""
+    kept = kept.rename(columns={name: f"given_{name}" for name in predictions})
+    frame = pd.concat([kept, predictions], axis="columns")
+    if frame.columns.has_duplicates:
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"Two columns of the result would be named {name!r}; rename the table's.")
+    return frame

@@ -1,0 +1,192 @@
+"""Lift runs of formats 1 to 3 to the current one. No other code knows of those formats.
+
+Reading lifts in memory and leaves the folder as it is. The first write stores what was lifted.
+"""
+
+import json
+import sqlite3
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tabduel.store import snapshot
+from tabduel.store.old_fits import lift_saved_fit
+from tabduel.store.old_schemas import as_read_before, lift_schema
+from tabduel.store.spec import CompareSpec, Spec
+from tabduel.tables.parsing.levels import Levels
+from tabduel.tables.table import Table, Task
+from tabduel.tables.text import is_text
+
+FORMAT = 4
+
+Json = dict[str, Any]
+
+
+class Migration:
+    """Gives what a run stores as the current format would hold it."""
+
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        self.version = db.execute("PRAGMA user_version").fetchone()[0]
+        self._notes = {name: json.loads(value) for name, value in db.execute("SELECT * FROM notes")}
+        self._folder = folder
+
+    @property
+    def needed(self) -> bool:
+        return self.version < FORMAT
+
+    def notes(self) -> Json:
+        return _lift_notes(self._notes) if self.needed else self._notes
+
+    def task(self, description: str) -> Json:
+        saved = json.loads(description)
+        return saved | {"schema": lift_schema(saved["schema"])} if self.needed else saved
+
+    def saved_fit(self, model: str, saved: bytes) -> bytes:
+        if not self.needed:
+            return saved
+        return snapshot.pack_arrays(**lift_saved_fit(model, snapshot.unpack_arrays(saved)))
+
+    def identity(self, identity: str, model: str) -> str:
+        """An old identity left out the model's definition, so this adds the one that it had."""
+        if not self.needed:
+            return identity
+        study = self._notes["study"]
+        revision = 0 if self._lost_values else 1
+        encoding = _encoding(model, study["space"], self.version)
+        # Every model was trained for log loss or squared error, whatever the metric.
+        objective = study["metric"] if study.get("metric") in ("log_loss", "rmse", "r2") else None
+        source = self._notes.get("plugins", {}).get(model)
+        return snapshot.fit_identity(identity, revision, encoding, objective, source)
+
+    @cached_property
+    def _lost_values(self) -> bool:
+        """Did the encoders of the time cut a text short, or round long whole numbers together?"""
+        for path in self._folder.glob("tables/*.parquet"):
+            for _, cells in pd.read_parquet(path).items():
+                if is_text(cells) and (cells.str.len() > TEXT_LIMIT).any():
+                    return True
+                if cells.dtype.kind == "f":
+                    whole = cells[cells % 1 == 0].drop_duplicates()
+                    if (whole - whole.median()).astype("float32").duplicated().any():
+                        return True
+        return False
+
+
+# The notes
+
+
+def _lift_notes(notes: Json) -> Json:
+    """The spec and the state, from the loose notes that held them."""
+    study = notes["study"]
+    lifted = {
+        "command": study["command"],
+        "search_effort": notes.get("search effort", {}),
+        "probe_effort": notes.get("why effort", {}),
+    }
+    if "why" in notes:
+        lifted["probes"] = _probe_plan(notes["why"], lifted["probe_effort"].get("trials") or 1)
+    shared = {name: study[name] for name in ("seed", "space", "search")}
+    if study["command"] == "benchmark":
+        spec = {
+            "paper": study.get("protocol") or "grinsztajn",
+            "size": study["size"],
+            "xgboost_stopping": study["xgboost-stopping"],
+        }
+        selection = {name: notes.get(name, []) for name in ("absent", "earlier")}
+        return lifted | selection | {"spec": shared | spec}
+
+    spec = dict(zip(("group", "order_by", "fixed_test"), study["split"], strict=True)) | {
+        "table": _FOLDED + study["table"],
+        "metric": study["metric"],
+        "unlabelled": study["unlabelled"],
+    }
+    refits = notes.get("refitting", {"share": 0.5, "slack": 0.0, "judged_on": "validation"})
+    lifted["spec"] = shared | spec
+    lifted["setup"] = {
+        "sample": notes.get("sample"),
+        "portfolio": notes.get("portfolio", []),
+        "refits": refits | {"judged_on_test": refits["judged_on"] == "test"},
+    }
+    lifted["margin"] = notes.get("margin", 0.01)
+    if recipe := notes.get("recipe"):
+        lifted["recipe"] = _recipe(recipe)
+    if explained := notes.get("explain"):
+        lifted["explanation"] = explained | {"recipe": _recipe(explained["recipe"])}
+    return lifted
+
+
+def _recipe(saved: Json) -> Json:
+    blends = {model: [[[model, config], 1.0]] for model, config in saved["best"].items()}
+    ensemble = [[[model, config], weight] for model, config, weight in saved["weights"]]
+    return {"blends": {"ensemble": ensemble} | blends if ensemble else {}}
+
+
+def _probe_plan(saved: Json, trials: int) -> Json:
+    tasks = {
+        name: task["setup"] | {"levels": task["probes"], "skipped": task["skipped"]}
+        for name, task in saved["tasks"].items()
+    }
+    before_format_3 = {"basis": saved["models"], "trials": dict.fromkeys(saved["models"], trials)}
+    return before_format_3 | saved | {"tasks": tasks}
+
+
+# The fits
+
+TEXT_LIMIT = 1000  # characters
+_STANDARD = {"numeric": "standard", "one_hot": True, "max_levels": 100}
+_NATIVE = {"numeric": "centred", "keep_missing": True}
+_ENCODINGS: dict[str, Json] = {
+    **dict.fromkeys(["linear", "svm"], _STANDARD),
+    **dict.fromkeys(["xgboost", "lightgbm"], _NATIVE),
+    "catboost": _NATIVE | {"max_levels": 100_000},
+    "random-forest": _NATIVE | {"one_hot": True, "max_levels": 32},
+    "gradient-boosting": {"numeric": "centred", "one_hot": True, "max_levels": 32},
+    "hist-gradient-boosting": {"numeric": "centred", "max_levels": 254},
+    "realmlp": {"numeric": "centred"},
+}
+_PAPER_ENCODINGS: dict[str, Json] = {
+    **{name: {"one_hot": True} for name in ("random-forest", "gradient-boosting", "xgboost")},
+    **{
+        name: {"numeric": "paper-gaussian"} for name in ("mlp", "resnet", "ft-transformer", "saint")
+    },
+    **{name: {"numeric": "standard"} for name in ("tabnet", "tabnet-pretrained")},
+    **dict.fromkeys(["node", "dnf-net", "cnn-1d"], _STANDARD),
+    "hist-gradient-boosting": {"max_levels": 254},
+}
+
+
+def _encoding(model: str, space: str, version: int) -> Json:
+    """Its fields that are not the defaults."""
+    if ":" in model:
+        return _STANDARD
+    network = {"numeric": "gaussian"} | ({"bounded": True} if version >= 3 else {})
+    known = _ENCODINGS | _PAPER_ENCODINGS if space == "paper" else _ENCODINGS
+    return known.get(model, network)
+
+
+# The tables. Their digests were taken after levels had been folded, as to lower case.
+
+_FOLDED = "folded:"
+
+
+def as_recorded(spec: Spec, table: Table | None, stored: Spec) -> Spec:
+    """`spec`, with its table's digest as the run of `stored` would have recorded it."""
+    folded = isinstance(stored, CompareSpec) and stored.table.startswith(_FOLDED)
+    if not (folded and table and isinstance(spec, CompareSpec)):
+        return spec
+    return replace(spec, table=_FOLDED + snapshot.table_digest(_as_read_before(table)))
+
+
+def digest_as_recorded(task: Task, stored: Task) -> str:
+    """The digest that `task` would have, had it been read as `stored` was."""
+    formats = [column.format for column in stored.table.schema.used]
+    if all(each.fold for each in formats if isinstance(each, Levels)):
+        task = replace(task, table=_as_read_before(task.table))
+    return snapshot.task_digest(task)
+
+
+def _as_read_before(table: Table) -> Table:
+    return replace(table, features=as_read_before(table))

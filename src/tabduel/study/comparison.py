@@ -1,0 +1,175 @@
+"""The study of one table: prepare it, search every model, and keep what is handed back."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tabduel.analysis.comparison import PRETRAINING_PAIR
+from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.errors import InputError
+from tabduel.metrics import METRICS, Metric, choose_metric
+from tabduel.models.base import Model
+from tabduel.models.registry import get_model, get_models
+from tabduel.reporting.progress import Leaders
+from tabduel.store import snapshot
+from tabduel.store.folder import first_free
+from tabduel.store.records import AS_IS
+from tabduel.store.spec import CompareSpec
+from tabduel.store.state import DEFAULT_MARGIN, RefitRule, Setup
+from tabduel.store.store import Store
+from tabduel.study.arm import Arm
+from tabduel.study.checks import check_search, require_like_fits
+from tabduel.study.keeping import ModelKeeper
+from tabduel.study.portfolio import Portfolio, size_name
+from tabduel.study.refitting import early_refits
+from tabduel.study.resources import Resources
+from tabduel.study.sample_size import affordable_rows
+from tabduel.study.session import open_session
+from tabduel.study.time_plan import TimePlan
+from tabduel.tables.limits import MIN_ROWS
+from tabduel.tables.new_rows import read_new_rows
+from tabduel.tables.options import Source, TableOptions
+from tabduel.tables.prepare import prepare_task
+from tabduel.tables.table import Table, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions:
+    """The keywords of `compare` that concern neither the table nor the resources."""
+
+    out: str | Path | None = None
+    models: str | Iterable[object] = "default"
+    metric: str | None = None
+    margin: float = DEFAULT_MARGIN
+    search: str = "random"
+    space: str = "compact"
+    unlabelled: Source | None = None
+    seed: int = 0
+    min_rows: int = MIN_ROWS
+
+    def __post_init__(self) -> None:
+        check_search(self.space, self.seed, self.search)
+        if not 0 <= self.margin < 1:
+            raise InputError(
+                f"--margin {self.margin} is not a share of the loss; write 1% as 0.01."
+            )
+
+
+@contextmanager
+def compared(
+    data: Source, target: str, table: TableOptions, options: CompareOptions, resources: Resources
+) -> Iterator[tuple[Store, list[Model]]]:
+    """Run or resume the study, and give its store, still locked, and the models asked for."""
+    models, sample = get_models(options.models), None  # the workers import meanwhile
+
+    def choose_sample(loaded: Table) -> int | None:
+        nonlocal sample
+        sample = affordable_rows(loaded, models, options.space, resources.budget)
+        return sample
+
+    task = prepare_task(
+        data, target, table, seed=options.seed, max_rows=choose_sample, min_rows=options.min_rows
+    )
+    if options.unlabelled is not None:
+        reading = replace(table, header_row=None, sheet=None)
+        extra = read_new_rows(options.unlabelled, task.table.schema, reading).features
+        task, named = replace(task, unlabelled=extra), {model.name for model in models}
+        models += [get_model(name) for name in PRETRAINING_PAIR if name not in named]
+    spec = _spec(task, table, options)
+    folder = options.out or first_free(Path("runs", _folder_name(task)), spec, task.table)
+    with Store.start(Path(folder), spec, task.table) as store:
+        stored = replace(_stored_task(store, task, sample), unlabelled=task.unlabelled)
+        arms = _arms(store, stored, models)
+        require_like_fits(store, arms)
+        store.set_row_labels(task.row_labels)
+        store.update(margin=options.margin)
+        _search(store, arms, resources)
+        yield store, models
+
+
+def _spec(task: Task, table: TableOptions, options: CompareOptions) -> CompareSpec:
+    metric = choose_metric(options.metric, bool(task.table.schema.classes))
+    _require_computable(metric, task)
+    extra = task.unlabelled
+    return CompareSpec(
+        table=snapshot.table_digest(task.table),
+        seed=int(options.seed),
+        group=None if table.group is None else str(table.group),
+        order_by=None if table.order_by is None else str(table.order_by),
+        fixed_test=task.split.fixed_test,
+        metric=metric.name,
+        space=options.space,
+        search=options.search,
+        unlabelled=None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
+    )
+
+
+def _folder_name(task: Task) -> str:
+    return re.sub(r"\W+", "-", task.table.schema.target).strip("-").lower()[:60] or "run"
+
+
+def _require_computable(metric: Metric, task: Task) -> None:
+    table = task.table
+    for rows in (part for fold in task.split.folds for part in (fold.validation, fold.test)):
+        shape = (len(rows), len(table.schema.classes)) if metric.classification else len(rows)
+        if np.isnan(metric.score(table.target[rows], np.zeros(shape))):
+            raise InputError(
+                f"{metric.label} cannot be computed, because the target has only one value in "
+                "some fold; choose another --metric."
+            )
+
+
+def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
+    """Once it has a result, a run keeps its name, sample and portfolio, whatever comes later."""
+    if store.task_digests():
+        stored = store.results().task
+        if sample == store.state.setup.sample:
+            store.add_task(replace(task, name=stored.name))  # refused if the folds differ
+            return store.task(stored.name)
+        if Scoreboard(store.results()).models:
+            return store.task(stored.name)
+        store.drop_tasks()
+    spec = store.spec
+    portfolio = Portfolio.learnt(spec.space, size_name(task.own_rows))
+    refits = RefitRule.in_time_order() if spec.order_by else RefitRule()
+    store.update(setup=Setup(sample, tuple(portfolio.entries), refits), recipe=None)
+    store.add_task(task)
+    return task
+
+
+def comparison_arm(store: Store, task: Task, model: Model) -> Arm:
+    spec, digest = store.spec, store.task_digests()[task.name]
+    space, metric = model.space(spec.space), METRICS[spec.metric]
+    tpe = spec.search == "tpe"
+    return Arm(task, digest, model, space, metric, spec.seed, tpe=tpe, trains_for_metric=True)
+
+
+def _arms(store: Store, task: Task, models: Sequence[Model]) -> list[Arm]:
+    return [
+        replace(
+            comparison_arm(store, task, model),
+            save_models=True,
+            portfolio=Portfolio(store.state.setup.portfolio),
+            urgent=task.unlabelled is not None and model.name in PRETRAINING_PAIR,
+        )
+        for model in models
+    ]
+
+
+def _search(store: Store, arms: Sequence[Arm], resources: Resources) -> None:
+    task = arms[0].task
+    leaders = Leaders(arms[0].metric, len(task.split.folds), store.results().fits_of(AS_IS))
+    keeper = ModelKeeper(store, arms)
+    tested = sum(len(fold.test) for fold in task.split.folds)
+    for_report = 3 + 2e-6 * tested * len(arms) * max(1, len(task.table.schema.classes))
+    with open_session(store, resources, "search_effort") as session:
+        keeper.repair(session)
+        end, reserve = session.clock.end - for_report, for_report + keeper.reserve(session.clock)
+        planner = partial(TimePlan, interlude=early_refits(session, arms, end))
+        session.search(arms, reserve, leaders, keeper.observe, planner)
+        keeper.finish(session, end)

@@ -1,0 +1,79 @@
+"""What a command may spend, and where its fits run."""
+
+import importlib.util
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import loky
+from rich.console import Console
+
+from tabduel.errors import InputError
+from tabduel.models.devices import check_device
+from tabduel.study.budget import DEFAULT_FIT_LIMIT, Budget
+from tabduel.study.workers import Workers
+from tabduel.study.workers.inline import Inline
+from tabduel.study.workers.local import Processes
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceOptions:
+    """The keywords of every call that fits models."""
+
+    time: str | float | None = None
+    trials: int | None = None
+    jobs: int | None = None
+    device: str = "cpu"
+    cluster: Any = None
+    fit_limit: str | float = DEFAULT_FIT_LIMIT
+    progress: bool = True
+    started: float | None = None
+
+
+@dataclass(frozen=True)
+class Resources:
+    budget: Budget
+    workers: Workers
+    console: Console | None
+    started: float  # the `time.time()` from which the budget counts
+
+
+@contextmanager
+def open_resources(options: ResourceOptions, inline: bool = False) -> Iterator[Resources]:
+    """With `inline`, fits run in this process."""
+    started = options.started or time.time()
+    console = Console(stderr=True) if options.progress else None
+    budget = Budget.parse(options.time, options.trials, options.device, options.fit_limit)
+    check_device(budget.device, here=options.cluster is None)
+    asked, say = time.time(), console.print if console else lambda _: None
+    with _open_workers(options, budget, say, inline) as workers:
+        queued = time.time() - asked  # waiting for a cluster's first worker costs no budget
+        yield Resources(replace(budget, workers=workers.size), workers, console, started + queued)
+
+
+@contextmanager
+def _open_workers(
+    options: ResourceOptions, budget: Budget, say: Callable[[str], None], inline: bool
+) -> Iterator[Workers]:
+    jobs = options.jobs
+    if inline:
+        yield Inline()
+    elif options.cluster is None:
+        if jobs is not None and jobs < 1 and jobs != -1:
+            raise InputError(f"--jobs {jobs} is no number of workers; give at least 1.")
+        cores = loky.cpu_count(only_physical_cores=True)  # within the limits of a container
+        with closing(Processes(cores if jobs in (None, -1) else jobs)) as processes:
+            if budget.seconds:  # a few --trials might not need them all
+                processes.start()
+            yield processes
+    elif jobs is not None:
+        raise InputError("A cluster runs one fit on each of its threads; leave out --jobs.")
+    elif not importlib.util.find_spec("distributed"):
+        raise InputError("--cluster needs Dask; install tabduel with its cluster extra.")
+    else:
+        from tabduel.study.workers.cluster import connected
+
+        with connected(options.cluster, budget.device, say) as workers:
+            yield workers

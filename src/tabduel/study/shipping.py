@@ -1,0 +1,77 @@
+"""From a run's saved fits to the model that it hands back."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from tabduel.analysis.base_rates import over_representation
+from tabduel.analysis.recipe import current_recipe, fit_weights
+from tabduel.analysis.scoreboard import finished_board
+from tabduel.errors import InputError, unknown_name
+from tabduel.fitted.member import (
+    Member,
+    installed_versions,
+    require_same_predictions,
+    require_trust,
+)
+from tabduel.fitted.model import FittedModel
+from tabduel.models.registry import is_plugin
+from tabduel.store.records import ALL_ROWS, Key
+from tabduel.store.spec import CompareSpec
+from tabduel.store.state import ENSEMBLE, Weights
+from tabduel.store.store import Store
+from tabduel.tables.new_rows import Novelties
+
+ROWS_TO_CHECK = 200
+
+
+class SavedModels:
+    """A comparison's saved fits. `trust` names the plug-ins that may be imported."""
+
+    def __init__(self, store: Store, trust: str | Iterable[str] = ()) -> None:
+        if not isinstance(store.spec, CompareSpec):
+            raise InputError(f"{store.folder} keeps no models; name a run of compare.")
+        self.store, self.trust = store, trust if isinstance(trust, str) else list(trust)
+        self.board = finished_board(store.results())
+        self.recipe = current_recipe(self.board)
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        return self.store.task(self.board.task.name).table.features
+
+    def weights(self, name: str | None = None) -> Weights:
+        """Of the blend that `--model` names."""
+        if not self.recipe.blends:
+            raise InputError("This run could save none of its models; trials.csv gives the cause.")
+        if (name := name or ENSEMBLE) not in self.recipe.blends:
+            raise unknown_name("saved model", name, self.recipe.blends)
+        return self.recipe.weights(name)
+
+    def member(self, key: Key, weight: float = 1.0) -> Member:
+        """Under other libraries, or as a plug-in, it must first repeat its stored predictions."""
+        require_trust([key.model], self.trust)
+        made_with = self.store.versions(key)
+        member = Member.load(key.model, weight, self.store.saved_model(key), made_with)
+        if is_plugin(key.model) or installed_versions([key.model]).items() - made_with.items():
+            rows = self.board.task.split.folds[key.fold].test[:ROWS_TO_CHECK]
+            now = member.predictor.predict(self.features.iloc[rows])
+            before = self.store.predictions(key).test[:ROWS_TO_CHECK]
+            require_same_predictions(key.model, now, before, made_with)
+        return member
+
+    def model(self, name: str | None = None) -> FittedModel:
+        return self.blend(name or ENSEMBLE, fit_weights(self.board, self.weights(name)))
+
+    def blend(self, name: str, fits: Mapping[Key, float]) -> FittedModel:
+        members = [self.member(key, weight) for key, weight in fits.items()]
+        seen = Novelties.summarize(self._training_rows(fits))
+        schema = self.board.task.table.schema
+        return FittedModel(name, schema, members, seen, over_representation(self.board.results))
+
+    def _training_rows(self, fits: Iterable[Key]) -> pd.DataFrame:
+        split, used = self.board.task.split, np.zeros(len(self.features), bool)
+        for key in fits:
+            used[split.learnable() if key.view == ALL_ROWS else split.folds[key.fold].train] = True
+        return self.features[used]
