@@ -48,7 +48,9 @@ def test_a_column_typed_with_both_decimal_marks():
 @given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=5), st.booleans())
 def test_amounts_in_either_convention(cents, continental):
     swap = str.maketrans(".,", ",.") if continental else {}
-    cells = pd.Series([f"{each / 100:,.2f}".translate(swap) for each in cents])
+    cells = pd.Series([f"${each / 100:,.2f}".translate(swap) for each in cents], dtype=TEXT)
+    form = GROUPED_COMMA if continental else GROUPED_POINT
+    assert form.parse(cells).tolist() == form.parse_cells(cells).tolist()
     assert to_numbers(cells).tolist() == [each / 100 for each in cents]
 
 

@@ -9,7 +9,7 @@ from tabduel.tables.parsing.cells import TextFormat, spell
 from tabduel.tables.parsing.dates import DateFormat, to_utc
 from tabduel.tables.parsing.levels import Levels
 from tabduel.tables.parsing.numbers import NumberFormat
-from tabduel.tables.schema import Role
+from tabduel.tables.schema import Format, Role
 from tabduel.tables.table import Table
 
 
@@ -27,7 +27,7 @@ def lift_schema(saved: dict[str, Any]) -> dict[str, Any]:
         return NumberFormat(decimal, thousands=decimal == ".", unit=units.get(name, ""))
 
     def format_of(name: str, role: str) -> dict[str, Any]:
-        others = {
+        others: dict[Role, Format] = {
             Role.NUMERIC: numbers(name),
             Role.CATEGORICAL: Levels(fold=True),
             Role.DATETIME: DateFormat(saved["date_order"], 1970, "UTC", zone_stated=False),

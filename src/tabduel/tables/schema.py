@@ -122,5 +122,7 @@ class Schema:
 
 
 def _format(role: Role, saved: dict[str, Any]) -> Any:
-    fields = {name: tuple(each) if isinstance(each, list) else each for name, each in saved.items()}
+    fields: dict[str, Any] = {
+        name: tuple(each) if isinstance(each, list) else each for name, each in saved.items()
+    }
     return _FORMATS[role](**fields)

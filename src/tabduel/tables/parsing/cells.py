@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ def naming_column(name: str) -> Iterator[None]:
 
 def tidy(text: str) -> str:
     """The text without padding or invisible characters, and with its accents composed."""
+    if text.isascii() and "\x00" not in text:
+        return text.strip()
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
 
 
@@ -50,15 +53,23 @@ def spell(cell: Any) -> str:
         return str(cell)
     if pd.isna(cell) is True:
         return ""
-    if isinstance(cell, float | np.floating):
-        if float(cell).is_integer():
-            return str(int(cell))
-        single = str(np.float32(cell)) if abs(cell) < 1e30 else ""
-        widened = 0 < len(single) < 10 and float(np.float32(cell)) == cell  # was a float32
-        return np.format_float_positional(float(single) if widened else float(cell))
+    if isinstance(cell, Decimal) and cell.as_tuple().exponent == 0:
+        return str(cell)
+    if isinstance(cell, float | np.floating | Decimal):
+        return _spell_float(float(cell))
+    if isinstance(cell, timedelta | np.timedelta64):
+        return _spell_float(pd.Timedelta(cell).total_seconds())
     if isinstance(cell, date | np.datetime64):
         return str(pd.Timestamp(cell)).removesuffix(" 00:00:00")
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
+def _spell_float(number: float) -> str:
+    if number.is_integer():
+        return str(int(number))
+    single = np.float32(number)
+    widened = float(single) == number and len(str(single)) < 10  # 0.1 once stored as float32
+    return np.format_float_positional(single if widened else number)
 
 
 @dataclass(frozen=True)
@@ -86,9 +97,8 @@ def as_list(values: pd.Index) -> list[Any]:
     return values.to_numpy(object).tolist()
 
 
-def cast(text: pd.Series, kind: pa.DataType) -> np.ndarray | None:
+def cast(cells: pa.Array, kind: pa.DataType) -> np.ndarray | None:
     """Arrow's reading of a text column, if it can read every cell."""
-    cells = pa.array(text)
     try:
         cells[:FIRST_CELLS].cast(kind)
         return cells.cast(kind).to_numpy(zero_copy_only=False)
@@ -107,7 +117,9 @@ def holds_text(column: pd.Series) -> bool:
 
 
 def sample(column: pd.Series) -> list[str]:
-    """Filled cells from all over the column, as text: enough to judge what it holds."""
+    """Filled cells from all over a column of text: enough to judge what it holds."""
+    if not holds_text(column):
+        return []
     cells = (cell.strip() for cell in _spread(column))
     filled = [cell for cell in cells if cell.lower() not in MISSING_MEASUREMENTS]
     if len(filled) < SAMPLE_CELLS / 10 and len(column) > SAMPLE_CELLS:
@@ -130,6 +142,9 @@ def is_filled(cell: Any) -> bool:
 
 def unread_cells(cells: pd.Series, values: pd.Series) -> pd.Series:
     """The filled cells that did not become a number or a date, as text."""
-    lost = cells[values.isna().to_numpy() & cells.notna().to_numpy()]
+    is_lost = values.isna().to_numpy() & cells.notna().to_numpy()
+    if not is_lost.any():
+        return pd.Series(dtype=TEXT)
+    lost = cells[is_lost]
     filled = by_distinct(lost, lambda distinct: np.array([*map(is_filled, distinct)]))
     return as_text(lost[filled]).str.strip()

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabduel.errors import InputError
 from tabduel.tables import names
@@ -23,8 +24,7 @@ from tabduel.tables.parsing.dates import (
 )
 from tabduel.tables.text import as_text
 
-BIRTH_WORDS = {"birth", "born", "dob", "birthday", "birthdate"}
-_YEAR_IN_FRONT = r"\s*[0-9]{4}[-/.]"
+_YEAR_IN_FRONT = r"^\s*[0-9]{4}[-/.]"
 _TIME_OF_DAY = r"[Tt ,] *[0-9]{1,2}:.*"
 
 
@@ -32,9 +32,10 @@ def calendars(column: pd.Series) -> list[str]:
     """The column's distinct days as written, but for those that start with a whole year."""
     if not holds_text(column):
         return []
-    text = as_text(column).dropna()
-    text = text[~text.str.match(_YEAR_IN_FRONT)].str.replace(_TIME_OF_DAY, "", regex=True)
-    return [calendar_part(cell).rstrip(" ,") for cell in text.unique()]
+    cells = pa.array(as_text(column))
+    cells = cells.filter(pc.invert(pc.match_substring_regex(cells, _YEAR_IN_FRONT)))
+    days = pc.replace_substring_regex(cells, _TIME_OF_DAY, "").unique().to_pylist()
+    return [calendar_part(day).rstrip(" ,") for day in days]
 
 
 def orders_shown(days: Iterable[str]) -> set[str]:
@@ -65,12 +66,12 @@ def usual_zone(column: pd.Series) -> str:
     """A typed column's zone, or the commonest offset in its cells."""
     if column.dtype.kind == "M":
         return pa.array(column.iloc[:0]).type.tz or "" if column.dt.tz else ""
-    zones = Counter(filter(None, map(zone_of, sample(column) if holds_text(column) else ())))
+    zones = Counter(filter(None, map(zone_of, sample(column))))
     return max(sorted(zones), key=zones.__getitem__, default="")
 
 
 def is_birth(name: str) -> bool:
-    return not BIRTH_WORDS.isdisjoint(names.words(name))
+    return any("birth" in word or word in ("born", "dob") for word in names.words(name))
 
 
 def _century_around(earliest: int, latest: int, birth: bool) -> int:

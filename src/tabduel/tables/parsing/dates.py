@@ -88,9 +88,9 @@ class DateFormat:
             moments = pd.DatetimeIndex(column)
         elif not is_text(column):
             return None
-        elif (plain := cast(column, pa.timestamp("us"))) is not None or not self.zone:
+        elif (plain := cast(pa.array(column), pa.timestamp("us"))) is not None or not self.zone:
             return plain
-        elif (instants := cast(column, pa.timestamp("us", "UTC"))) is not None:
+        elif (instants := cast(pa.array(column), pa.timestamp("us", "UTC"))) is not None:
             moments = pd.DatetimeIndex(instants, tz=UTC)
         else:
             return None
@@ -184,7 +184,8 @@ def _day(calendar: str, form: DateFormat) -> datetime | None:
     if "period" in fields:
         month = (int(fields["number"]) - 1) * _PERIOD_MONTHS[fields["period"]] + 1
     else:
-        month = _MONTHS.index(fields["month"]) + 1 if fields["month"].isalpha() else fields["month"]
+        name = fields["month"]
+        month = _MONTHS.index(name) + 1 if name.isalpha() else int(name)
     return _valid_day(fields["year"], month, fields.get("day", 1), form.first_year)
 
 

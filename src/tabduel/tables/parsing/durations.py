@@ -26,8 +26,13 @@ def to_seconds(cell: str) -> float:
 
 def are_durations(cells: list[str]) -> bool:
     """Most cells are durations, and one can't be a time of day, a ratio or a number of days."""
-    durations = [cell for cell in cells if not math.isnan(to_seconds(cell))]
-    return len(durations) > len(cells) / 2 and any(
-        (cell.count(":") == 2 and not _TIME_OF_DAY.fullmatch(cell)) or "T" in cell
-        for cell in durations
+    telling = (
+        cell
+        for cell in cells
+        if "T" in cell or (cell.count(":") == 2 and not _TIME_OF_DAY.fullmatch(cell))
     )
+    return any(map(_is_duration, telling)) and sum(map(_is_duration, cells)) > len(cells) / 2
+
+
+def _is_duration(cell: str) -> bool:
+    return not math.isnan(to_seconds(cell))

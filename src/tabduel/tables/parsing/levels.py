@@ -19,7 +19,7 @@ RARE_SHARE = 0.1  # of the commonest spelling's rows: a variant with no more is 
 COMMON_ROWS = 5  # a variant with this many rows that is no slip shows that case matters
 
 _TRUTH = {"true": "1", "false": "0"}
-_ANSWERS = {"yes", "no", "y", "n", "ok", "1", "0"}  # in any case, each means the same
+_ANSWERS = {"yes", "no", "ok", "1", "0"}  # in any case, each means the same
 _NOT_CODES = {*_ANSWERS, *_TRUTH, "low", "med", "high", "good", "bad", "pass", "fail", "pos", "neg"}
 # Spellings of a missing value that are also a place, an element or a name, and the shape of such.
 _LOOKALIKES = {
@@ -160,9 +160,10 @@ def _lookalikes(markers: set[str], others: set[str]) -> tuple[str, ...]:
 
 def _slips(tidied: Mapping[str, str], spelling_rows: Counter[str]) -> dict[str, str]:
     """The commonest spelling for each variant of it that the column shows to be a slip."""
-    groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    groups: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for spelling, text in tidied.items():
-        groups[_key(text)][text] += spelling_rows[spelling]
+        rows = groups[_key(text)]
+        rows[text] = rows.get(text, 0) + spelling_rows[spelling]
     numbered = all(_WHOLE.fullmatch(key) for key in groups)  # then 1.0 is 1
     certain, rare, case_matters = {}, {}, False
     for key, rows in groups.items():
@@ -171,7 +172,7 @@ def _slips(tidied: Mapping[str, str], spelling_rows: Counter[str]) -> dict[str, 
         # A spelling that is in `tidied` occurs without padding.
         usual, *variants = sorted(rows, key=lambda text: (text not in tidied, -rows[text], text))
         for variant in variants:
-            answer = key in _ANSWERS and (variant + usual).isalpha() and len(variant) > 1
+            answer = key in _ANSWERS and (variant + usual).isalpha()
             if numbered or answer or (usual in tidied and variant not in tidied):
                 certain[variant] = usual
             elif rows[variant] <= RARE_SHARE * rows[usual] and not _WHOLE.fullmatch(key):
@@ -185,7 +186,9 @@ def _slips(tidied: Mapping[str, str], spelling_rows: Counter[str]) -> dict[str, 
 def _as_category(positions: np.ndarray, levels: Iterable[str | None], index: pd.Index) -> pd.Series:
     """`levels` has one entry for each distinct cell that `positions` points to."""
     levels = list(levels)
-    found = sorted(set(levels) - {None}, key=lambda level: (folded(level), level))
-    code_of = {level: code for code, level in enumerate(found)}
+    found = sorted(
+        {each for each in levels if each is not None}, key=lambda each: (folded(each), each)
+    )
+    code_of: dict[str | None, int] = {level: code for code, level in enumerate(found)}
     codes = np.array([*(code_of.get(level, -1) for level in levels), -1], np.int32)[positions]
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(found, dtype=TEXT)), index)

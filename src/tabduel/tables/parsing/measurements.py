@@ -1,6 +1,7 @@
 """Training columns of numbers or dates: each one's format, judged beside the rest of its file."""
 
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import pandas as pd
 
@@ -20,6 +21,8 @@ from tabduel.tables.text import as_text
 
 MOST_WITHOUT_UNIT = 0.02  # of a column's filled cells
 
+Form = TypeVar("Form", NumberFormat, DateFormat)
+
 
 @dataclass(frozen=True)
 class Conventions:
@@ -32,8 +35,8 @@ class Conventions:
 
 
 @dataclass(frozen=True)
-class Measured:
-    format: NumberFormat | DateFormat
+class Measured(Generic[Form]):
+    format: Form
     values: pd.Series
     unread: pd.Series  # filled cells that gave no value
 
@@ -43,12 +46,10 @@ def find_conventions(frame: pd.DataFrame, separator: str, options: ReadOptions) 
     marks: set[str] = set()
     orders: set[str] = set()
     for _, column in frame.items():
-        cells = _sample(column)
+        cells = sample(column)
         unit = usual_unit(cells)
         if unit or _mostly_numbers(cells):
-            shown = NumberFormat(unit=unit).marks_shown(
-                cell for cell in cells if not cell.isdigit()
-            )
+            shown = NumberFormat(unit=unit).marks_shown(cells)
             if shown["."] != shown[","]:
                 marks.add(max(shown, key=shown.__getitem__))
         elif any(three_numbers(calendar_part(cell)) for cell in cells[:9]):
@@ -60,32 +61,36 @@ def find_conventions(frame: pd.DataFrame, separator: str, options: ReadOptions) 
 def measure(column: pd.Series, conventions: Conventions) -> Measured | None:
     """The column as numbers or dates, if enough cells look it to make reading all worthwhile."""
     if not holds_text(column):
-        return (measure_dates if column.dtype.kind == "M" else measure_numbers)(column, conventions)
-    cells = _sample(column)
+        if column.dtype.kind == "M":
+            return measure_dates(column, conventions)
+        return measure_numbers(column, conventions)
+    cells = sample(column)
     distinct = list(dict.fromkeys(cells))
     distinct = distinct[:: len(distinct) // 50 + 1]
     if are_durations(cells):
-        return measure_numbers(column, conventions)
+        return _measure_numbers(column, cells, NumberFormat(duration=True), conventions)
     if sum(map(looks_like_date, distinct)) > len(distinct) / 2:
         dates = measure_dates(column, conventions)
-        if are_durations(dates.unread.tolist()):  # the sample held no time past 24 hours
+        if are_durations([*cells, *dates.unread[:9]]):  # the sample may hold no time past 24 hours
             return _measure_numbers(column, cells, NumberFormat(duration=True), conventions)
         return dates
-    if usual_unit(cells):
-        numbers = measure_numbers(column, conventions)
+    if unit := usual_unit(cells):
+        numbers = _measure_numbers(column, cells, NumberFormat(unit=unit), conventions)
         filled = numbers.values.count() + len(numbers.unread)
         return numbers if len(numbers.unread) <= MOST_WITHOUT_UNIT * filled else None
-    return measure_numbers(column, conventions) if _mostly_numbers(distinct) else None
+    if _mostly_numbers(distinct):
+        return _measure_numbers(column, cells, NumberFormat(), conventions)
+    return None
 
 
-def measure_numbers(column: pd.Series, conventions: Conventions) -> Measured:
-    cells = _sample(column)
+def measure_numbers(column: pd.Series, conventions: Conventions) -> Measured[NumberFormat]:
+    cells = sample(column)
     if column.dtype.kind == "m" or are_durations(cells):
         return _measure_numbers(column, cells, NumberFormat(duration=True), conventions)
     return _measure_numbers(column, cells, NumberFormat(unit=usual_unit(cells)), conventions)
 
 
-def measure_dates(column: pd.Series, conventions: Conventions) -> Measured:
+def measure_dates(column: pd.Series, conventions: Conventions) -> Measured[DateFormat]:
     with naming_column(str(column.name)):
         form, values = date_inference.infer_dates(
             column, conventions.given_order, conventions.date_order
@@ -95,7 +100,7 @@ def measure_dates(column: pd.Series, conventions: Conventions) -> Measured:
 
 def _measure_numbers(
     column: pd.Series, cells: list[str], start: NumberFormat, conventions: Conventions
-) -> Measured:
+) -> Measured[NumberFormat]:
     form = start.fitted(cells, conventions.decimal, conventions.separator)
     try:
         values = form.parse(column)
@@ -106,10 +111,6 @@ def _measure_numbers(
         with naming_column(str(column.name)):
             values = form.parse(column)
     return Measured(form, values, unread_cells(column, values))
-
-
-def _sample(column: pd.Series) -> list[str]:
-    return sample(column) if holds_text(column) else []
 
 
 def _mostly_numbers(cells: list[str]) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabduel.tables.parsing.cells import (
     AmbiguousCellError,
@@ -29,6 +30,7 @@ _USUAL_MISSING = ["NA", "N/A", "?", "NULL", "null", "-", " "]
 _LOOSE = re.compile(r"['(+\-−$€£¥₹\s]*[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[$€£¥₹%)'\s]*[-−]?")
 _DECORATION = re.compile(r"^'|'$|\s*[$€£¥₹%]\s*")
 _TWO_MEANINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_ALL_ONES = str.maketrans("23456789", "11111111")
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 _WORD = r"(?:[^\W\d_]|°)+"
@@ -61,6 +63,10 @@ class NumberFormat:
     duration: bool = False  # cells like 3 days 22:32:19 are read as seconds
 
     @property
+    def is_plain(self) -> bool:
+        return not (self.unit or self.duration)
+
+    @property
     def description(self) -> str:
         numbers = f"numbers in {self.unit}" if self.unit else "numbers"
         return "durations" if self.duration else numbers
@@ -82,11 +88,13 @@ class NumberFormat:
         values = None if self.unit else self._cast(column)
         if values is None:
             values = by_distinct(column, self.parse_cells)
-        return pd.Series(np.where(np.isinf(values), np.nan, values), column.index, copy=False)
+        finite = np.where(np.isfinite(values), values, np.nan)
+        finite += 0  # makes -0.0 plain 0, which pandas 2 would hash apart
+        return pd.Series(finite, column.index, copy=False)
 
     def parse_cells(self, cells: Iterable[Any]) -> np.ndarray:
         values = map(self._parse_cell, cells)
-        return np.array([math.nan if math.isinf(value) else value for value in values])
+        return np.array([math.nan if math.isinf(value) else value + 0 for value in values])
 
     def _cast(self, column: pd.Series) -> np.ndarray | None:
         """The quick way, for columns of plain numbers."""
@@ -96,13 +104,20 @@ class NumberFormat:
             return (column / pd.Timedelta(1, "s")).to_numpy(np.float64, na_value=np.nan)
         if not is_text(column):
             return None
-        if self.decimal != "." and column.str.contains(".", regex=False).any():
-            return None
-        text = column.str.replace(",", ".") if self.decimal == "," else column
-        values = cast(text, pa.float64())
+        cells = pa.array(column)
+        values = self._cast_text(cells)
         if values is None:
-            values = cast(text.mask(text.isin(_USUAL_MISSING)), pa.float64())
+            cells = pc.if_else(pc.is_in(cells, pa.array(_USUAL_MISSING)), None, cells)
+            values = self._cast_text(cells)
         return values
+
+    def _cast_text(self, cells: pa.Array) -> np.ndarray | None:
+        if self.thousands and _all_match(cells, f"^[$€£]?(?:{_GRAMMAR[self.decimal].pattern})$"):
+            cells = pc.replace_substring_regex(cells, f"[$€£ '’{_OTHER_MARK[self.decimal]}]", "")
+        elif self.decimal != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        plain = pc.replace_substring(cells, ",", ".") if self.decimal == "," else cells
+        return cast(plain, pa.float64())
 
     def _parse_cell(self, cell: Any) -> float:
         if not isinstance(cell, str):
@@ -155,18 +170,24 @@ class NumberFormat:
             )
         return ""
 
+    def _shapes(self, cells: Iterable[str]) -> Counter[str]:
+        """1.25 and 7.99 are written alike, so only one needs a look. A unit may hold a digit."""
+        return Counter(cells if self.unit else (cell.translate(_ALL_ONES) for cell in cells))
+
     def marks_shown(self, cells: Iterable[str]) -> Counter[str]:
         """For each decimal mark, how many of the cells only it can read."""
-        fitting = (
-            [mark for mark, grammar in _GRAMMAR.items() if grammar.fullmatch(digits)]
-            for digits in map(self._digits, cells)
-        )
-        return Counter(marks[0] for marks in fitting if len(marks) == 1)
+        shown: Counter[str] = Counter()
+        for shape, count in self._shapes(cells).items():
+            digits = self._digits(shape)
+            marks = [mark for mark, grammar in _GRAMMAR.items() if grammar.fullmatch(digits)]
+            if len(marks) == 1:
+                shown[marks[0]] += count
+        return shown
 
     def fitted(self, cells: list[str], file_mark: str, separator: str) -> Self:
         """With the marks that training `cells` show, or else those of their file."""
         shown = self.marks_shown(cells)
-        numbers = [digits for digits in map(self._digits, cells) if looks_like_number(digits)]
+        numbers = [*filter(looks_like_number, map(self._digits, self._shapes(cells)))]
         used = {mark for mark in ".," if any(mark in digits for digits in numbers)}
         decimal = max(shown, key=lambda mark: (shown[mark], mark == file_mark), default=file_mark)
         if not decimal and used and (separator == "," or (separator != ";" and used == {"."})):
@@ -182,6 +203,10 @@ def looks_like_number(cell: str) -> bool:
 def to_numbers(column: pd.Series) -> np.ndarray:
     """A column of unknown format, with the point as the decimal mark wherever either fits."""
     return NumberFormat(".", thousands=True, both_marks=True).parse(column).to_numpy()
+
+
+def _all_match(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def usual_unit(cells: list[str]) -> str:

@@ -125,11 +125,11 @@ def _are_stray(measured: Measured) -> bool:
 
 
 def _if_not_a_quantity(
-    cells: pd.Series, measured: Measured, conventions: Conventions, *, first: bool
+    cells: pd.Series, measured: Measured[NumberFormat], conventions: Conventions, *, first: bool
 ) -> Typed | None:
     """Numbers that stand for something else: rows, codes or dates."""
     name, values = str(cells.name), measured.values
-    if measured.format.description == "durations":
+    if measured.format.duration:
         return None
     long_id = names.suggests_identifier(name) and identifiers.are_too_long(values)
     if long_id or identifiers.run_together(cells, values):

@@ -55,11 +55,9 @@ def read_target(
                 "number; correct or blank such cells, or pass --problem classification."
             )
         _check_varies(name, measured.values.nunique())
-        assert isinstance(measured.format, NumberFormat)
         return Target(measured.values.to_numpy(), measured.format)
 
-    plain = measured.format.description == "numbers"
-    numbered = plain and measured.unread.empty and measured.values.nunique() > 1
+    numbered = measured.format.is_plain and measured.unread.empty and measured.values.nunique() > 1
     target = _classes(cells, MISSING_MEASUREMENTS - {"none", "unknown"} if numbered else MISSING)
     if problem is None and numbered and (count := len(target.classes)) > 2:
         message = f"The target {name!r} has {count} whole values, which were taken for classes."
@@ -83,14 +81,13 @@ def read_known_target(cells: pd.Series, form: NumberFormat | Levels) -> np.ndarr
     return values.to_numpy()
 
 
-def _is_quantity(cells: pd.Series, measured: Measured) -> bool:
+def _is_quantity(cells: pd.Series, measured: Measured[NumberFormat]) -> bool:
     numbers, unread = measured.values, measured.unread
     distinct, filled = numbers.nunique(), numbers.count()
     if distinct <= MAX_NUMBERED_CLASSES:
-        has_unit = measured.format.description.startswith("numbers in")  # labels, like 5 mg
         few = distinct <= filled / 3 and are_whole(numbers.to_numpy())
-        if distinct <= 2 or few or has_unit or not unread.empty:
-            return False
+        if distinct <= 2 or few or measured.format.unit or not unread.empty:
+            return False  # a few values with a unit, like 5 mg, are labels too
     codes = are_padded_codes(cells, numbers) or (
         run_together(cells, numbers) and not is_nearly_unique(cells)
     )
@@ -112,6 +109,8 @@ def _classes(cells: pd.Series, missing: frozenset[str], *, declared: bool = Fals
     order = list(range(len(known)))
     if not isinstance(labels[0], str):
         order.sort(key=labels.__getitem__)
+    elif all(level.isdecimal() for level in known):  # codes with zeros in front
+        order.sort(key=lambda at: int(known[at]))
     values = np.append(np.argsort(order), np.nan)[levels.values.cat.codes]
     form = replace(levels.format, known=tuple(known[at] for at in order))
 
