@@ -143,7 +143,7 @@ def _with_floats(cells: pd.DataFrame, source: Any) -> pd.DataFrame:
     cells = cells.copy(deep=False)
     for label, column in passed.items():
         mixed = column.dtype == object and infer_dtype(column).startswith("mixed")
-        if mixed and (name := str(label)) in cells:
+        if mixed and (name := names.from_label(label)) in cells:
             floats = [isinstance(cell, float | np.floating) for cell in column]
             cells[name] = pd.Series(np.where(floats, column, cells[name]), dtype=object)
     return cells
