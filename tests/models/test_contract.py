@@ -1,17 +1,23 @@
 """What every registered model must do."""
 
 import math
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from tabduel.models.base import Deadline, Rows, Size
+from tabduel.metrics import METRICS
+from tabduel.models.base import LARGE_BATCH, Deadline, Rows, Size
 from tabduel.models.encoding import Encoder
 from tabduel.models.networks.base import Settings
 from tabduel.models.predictor import Predictor, saved_length
 from tabduel.models.registry import MODULES, get_model
+from tabduel.models.stopping import WATCHED_METRICS
 from tabduel.tables.schema import Role
 
 
@@ -20,7 +26,7 @@ def model(request):
     return get_model(request.param)
 
 
-def fit(model, frame, y, *, classes=2, epochs=2, seed=0, deadline=None, **params):
+def fit(model, frame, y, *, classes=2, epochs=2, seed=0, deadline=None, metric=None, **params):
     """Fit the compact default on the first four fifths. `epochs` binds networks only."""
     space = model.space("compact")
     if model.family == "networks":
@@ -32,7 +38,8 @@ def fit(model, frame, y, *, classes=2, epochs=2, seed=0, deadline=None, **params
     encoder = Encoder.fit(frame[:cut], roles, space.encoding)
     rows = Rows(encoder.transform(frame), np.asarray(y, int if classes else float))
     train, stop = rows.hold_out(np.arange(cut, len(frame)))
-    predictor = Predictor.prepare(model, {**space.default, **params}, encoder, train, classes, seed)
+    params = space.default | params
+    predictor = Predictor.prepare(model, params, encoder, train, classes, seed, metric=metric)
     predictor.fit(train, stop, deadline or Deadline())
     return predictor
 
@@ -66,7 +73,7 @@ def test_a_last_batch_of_one_row_and_a_request_of_one_row(model):
     assert predicted.sum() == pytest.approx(1)
 
 
-def test_unknown_levels_gaps_and_degenerate_columns_give_finite_predictions(model):
+def test_unknown_levels_missing_values_and_degenerate_columns_give_finite_predictions(model):
     frame, y = mixed(100)
     frame["kind"] = ["a", "b"] * 40 + ["c"] * 20
     frame["constant"], frame["blank"], frame["blank kind"] = 1.0, np.nan, None
@@ -129,6 +136,61 @@ def test_a_prediction_ignores_the_other_rows_in_the_request(model):
     np.testing.assert_allclose(predictor.predict(frame[7:8]), together[7:8], atol=1e-5)
     np.testing.assert_allclose(predictor.predict(frame[::-1]), together[::-1], atol=1e-5)
 
+    loaded = pickle.loads(
+        pickle.dumps(Predictor.from_bytes(model, predictor.to_bytes(), threads=2))
+    )
+    rows = [{name: frame[name].to_numpy()[[row]] for name in frame} for row in range(16)]
+    with ThreadPoolExecutor(4) as pool:
+        alone = np.vstack(list(pool.map(loaded.predict, rows)))
+    np.testing.assert_allclose(alone, together[:16], atol=1e-5)
+    if model.family != "networks":  # whose batches are cut to one size anyway
+        large = loaded.predict(pd.concat([frame] * (LARGE_BATCH // 100)))
+        np.testing.assert_allclose(large[-100:], together, atol=1e-9)
+
+
+def test_under_absolute_error_it_predicts_the_median_and_not_the_mean(model):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.integers(0, 2, 400).astype(float)})
+    y = 4 * frame.x + rng.normal(scale=0.1, size=400) + 20 * (rng.random(400) < 0.2)
+    predictor = fit(model, frame, y, classes=0, epochs=12, metric="mae")
+    medians = predictor.predict({"x": np.array([0.0, 1.0])})
+    np.testing.assert_allclose(medians, [0, 4], atol=1)  # the means are 4 and 8
+
+
+@pytest.mark.parametrize("name", ["random-forest", "xgboost", "lightgbm", "catboost"])
+def test_trees_learn_long_codes_exactly_as_short_ones(name):
+    rng = np.random.default_rng(0)
+    short = rng.integers(0, 12, 300)
+    y, long = rng.normal(size=12)[short], short + 10**12 * (1 + short // 4)
+    small, large = (
+        fit(get_model(name), frame, y, classes=0, n_estimators=20).predict(frame)
+        for frame in (pd.DataFrame({"code": each}) for each in (short, long))
+    )
+    np.testing.assert_array_equal(small, large)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["gradient-boosting", "hist-gradient-boosting", "xgboost", "lightgbm", "catboost", "mlp"],
+)
+def test_early_stopping_keeps_the_best_round_for_the_metric(name):
+    frame, y = mixed(300)
+    y = np.asarray(y + np.random.default_rng(1).normal(size=300) > 1.5, int)
+    length = {} if name == "mlp" else {"n_estimators": 60}
+
+    def stopped_for(metric):
+        predictor = fit(get_model(name), frame, y, epochs=12, metric=metric, **length)
+        return predictor.predict(frame[240:])
+
+    usual = stopped_for(None)
+    gains = [
+        metric.loss(metric.score(y[240:], usual))
+        - metric.loss(metric.score(y[240:], stopped_for(metric.name)))
+        for metric in map(METRICS.get, WATCHED_METRICS)
+    ]
+    assert min(gains) > -1e-9
+    assert max(gains) > 1e-4
+
 
 def test_a_passed_deadline_still_leaves_a_model(model):
     frame, y = mixed(100)
@@ -156,3 +218,16 @@ def test_a_fit_of_the_length_that_early_stopping_chose_needs_no_held_out_rows(mo
     refit.fit(rows, None, Deadline())
     assert not refit.learner.length
     assert accuracy(refit, frame, frame.x > 0) > 0.85
+
+
+def test_importing_the_models_imports_only_pytorch():
+    script = """
+import sys
+from tabduel.models.registry import EXTRAS, MODULES, get_model
+def imported():
+    slow = {"torch", "scipy.stats", "sklearn", "skops", "xgboost", "lightgbm", "catboost"}
+    return slow & set(sys.modules)
+for name, module in (MODULES | EXTRAS).items():
+    get_model(name)
+    assert imported() == ({"torch"} if module.startswith("networks") else set()), name"""
+    subprocess.run([sys.executable, "-c", script], check=True)

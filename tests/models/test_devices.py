@@ -1,5 +1,7 @@
 """Without a GPU, PyTorch's data-free "meta" device shows whether a tensor is left behind."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import torch
@@ -11,6 +13,7 @@ from tabduel.models.base import Deadline, Rows
 from tabduel.models.devices import check_device, device_for
 from tabduel.models.encoding import Inputs
 from tabduel.models.networks.adamw import AdamW
+from tabduel.models.networks.training import seeded
 from tabduel.models.registry import get_models
 
 NETWORKS = [each for each in get_models("all,tabnet-pretrained") if each.family == "networks"]
@@ -71,3 +74,15 @@ def test_without_a_gpu(monkeypatch):
     assert device_for("auto", 0) == "cpu"
     with pytest.raises(InputError, match="finds no GPU"):
         check_device("cuda", here=True)
+
+
+def test_seeding_touches_no_gpu_but_the_one_in_use_and_restores_that(monkeypatch):
+    states = {0: "mine", 1: "also mine"}
+    monkeypatch.setattr(torch.cuda, "get_rng_state", states.get)
+    monkeypatch.setattr(torch.cuda, "set_rng_state", lambda state, gpu: states.update({gpu: state}))
+    monkeypatch.setattr(torch.cuda, "device", lambda gpu: nullcontext())
+    monkeypatch.setattr(torch.cuda, "manual_seed", lambda seed: states.update({1: seed}))
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: states.clear())
+    with seeded(7), seeded(8, "cuda:1"):
+        assert states == {0: "mine", 1: 8}
+    assert states == {0: "mine", 1: "also mine"}

@@ -47,3 +47,18 @@ def test_takes_a_raw_frame_and_leaves_it_unchanged(name):
     assert set(predicted) <= {"no", "yes"} if classify else np.isfinite(predicted).all()
     assert list(fitted.feature_names_in_) == list(frame)
     pd.testing.assert_frame_equal(frame, untouched)
+
+
+def test_columns_are_typed_as_compare_types_them():
+    code = np.random.default_rng(0).integers(1, 6, 100)
+    days = pd.date_range("2020-01-01", periods=100)
+    frame = pd.DataFrame({"code": pd.Categorical(code), "size": code / 2, "when": days})
+    fitted = models.MLPRegressor(max_epochs=1, random_state=0).fit(frame, code % 2)
+    respelt = pd.DataFrame(
+        {
+            "code": pd.Categorical(code * 1.0),
+            "size": (code / 2).astype(str),
+            "when": days.astype(str),
+        }
+    )
+    np.testing.assert_array_equal(fitted.predict(respelt), fitted.predict(frame))

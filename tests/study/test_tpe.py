@@ -13,11 +13,12 @@ from tabduel.models.base import Model
 from tabduel.models.encoding import Encoding
 from tabduel.models.linear import Linear
 from tabduel.models.registry import get_models
-from tabduel.models.space import LogUniform, Space, Uniform
+from tabduel.models.space import Choice, LogUniform, Space, Uniform
 from tabduel.store.records import Status
 from tabduel.study.arm import Arm
 from tabduel.study.history import History
 from tabduel.study.plans import TrialPlan
+from tabduel.study.tpe import propose
 
 SPACE = Space(Encoding(), {}, {"x": Uniform(0, 4), "rate": LogUniform(1e-4, 1)})
 MODEL = Model("m", "trees", "", Linear, {"compact": SPACE}, lambda *_: 1.0)
@@ -71,3 +72,9 @@ def test_every_drawn_value_maps_back_to_a_unit_that_draws_it(unit):
         for each in (space.dimensions(True) | space.dimensions(False)).values():
             value = each.ppf(unit)
             assert each.ppf(min(max(each.cdf(value), 1e-6), 1 - 1e-6)) == pytest.approx(value)
+
+
+def test_it_finds_the_one_good_option_among_unordered_ones():
+    space = Space(Encoding(), {}, {"kind": Choice(["a", None, "c", "d", "e"])})
+    past = [({"kind": kind}, float(kind != "c")) for kind in ["a", None, "c", "d", "e"] * 4]
+    assert {propose(space, True, past, seed)["kind"] for seed in range(5)} == {"c"}

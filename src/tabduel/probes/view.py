@@ -11,6 +11,8 @@ from tabduel.store.records import ALL_ROWS, AS_IS
 from tabduel.tables.schema import Role
 from tabduel.tables.table import Fold, Split, Task
 
+FEW_ROWS = 10_000
+
 
 class Part(NamedTuple):
     features: pd.DataFrame
@@ -28,8 +30,10 @@ class FoldData:
     @classmethod
     def of(cls, task: Task, rows: Fold) -> Self:
         table = task.table
+        # A copy joins the columns into blocks, which spares a wide table pandas' work on each.
+        features = table.features.copy() if len(table.target) <= FEW_ROWS else table.features
         train, validation, test = (
-            Part(table.features.iloc[each].reset_index(drop=True), table.target[each])
+            Part(features.iloc[each].reset_index(drop=True), table.target[each])
             for each in (rows.train, rows.validation, rows.test)
         )
         return cls(train, validation, test, table.schema.roles, len(table.schema.classes))

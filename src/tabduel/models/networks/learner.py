@@ -17,6 +17,7 @@ from tabduel.models.stopping import EarlyStopping
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
+CACHED_WEIGHTS = 100_000  # about as many as the processor's cache holds, with their moments
 # Unbounded, next year's date would land in the far tail, where a network has seen no rows.
 GAUSSIAN, PAPER_GAUSSIAN = Encoding("gaussian", bounded=True), Encoding("paper-gaussian")
 # How Grinsztajn et al. train MLP, ResNet and FT-Transformer.
@@ -111,8 +112,14 @@ def settings_of(settings: type[AnySettings], params: Params) -> AnySettings:
     return settings(**{key: value for key, value in params.items() if key in names})
 
 
-def training_seconds(settings: Settings, size: Size, products: float, layers: int) -> float:
-    """A rough time for one fit, from the multiply-adds per row and the number of layers."""
+def training_seconds(
+    settings: Settings, size: Size, products: float, layers: int, input_weights: float = 0
+) -> float:
+    """A rough time for one fit, from the multiply-adds per row and the number of layers.
+
+    On a wide table, most of a step goes to updating the `input_weights`, whatever the batch.
+    """
     steps = size.rows / settings.rows_per_batch(size.rows)
-    epoch = steps * (3e-4 + 1e-4 * layers) + size.rows * products * 1.1e-10
+    step = 3e-4 + 1e-4 * layers + 5e-9 * max(0, input_weights - CACHED_WEIGHTS)
+    epoch = steps * step + size.rows * products * 1.1e-10
     return min(settings.max_epochs, settings.patience + size.rows**0.5 / 5) * epoch

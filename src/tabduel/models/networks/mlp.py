@@ -39,8 +39,9 @@ class MLPSettings(CyclingSettings):
 
 def _cost(params: Params, size: Size) -> float:
     mlp = settings_of(MLPSettings, params)
-    products = mlp.width * (size.columns * (8 if mlp.bins else 1) + (mlp.depth - 1) * mlp.width)
-    return training_seconds(mlp, size, products + 400 * mlp.bins * size.columns**0.5, mlp.depth)
+    first = mlp.width * size.columns * (8 if mlp.bins else 1)
+    products = first + (mlp.depth - 1) * mlp.width**2 + 400 * mlp.bins * size.columns**0.5
+    return training_seconds(mlp, size, products, mlp.depth, first + 8 * mlp.bins * size.columns)
 
 
 MODEL = Model(

@@ -66,7 +66,8 @@ def _cost(params: Params, size: Size) -> float:
     net = settings_of(ResNetSettings, params)
     products = net.width * (size.columns * 8 + net.blocks * 3 * net.hidden_factor * net.width)
     products += 400 * net.bins * size.columns**0.5
-    return training_seconds(net, size, products, 4 * net.blocks)
+    input_weights = 8 * size.columns * (net.width + net.bins)
+    return training_seconds(net, size, products, 4 * net.blocks, input_weights)
 
 
 MODEL = Model(

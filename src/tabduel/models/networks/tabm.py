@@ -82,7 +82,8 @@ class TabMSettings(CyclingSettings):
 def _cost(params: Params, size: Size) -> float:
     net = settings_of(TabMSettings, params)
     member = net.width * (size.columns * net.numeric_size + (net.blocks - 1) * net.width + 100)
-    return training_seconds(net, size, net.k * member, 4 * net.blocks)
+    input_weights = size.columns * net.numeric_size * (net.k * net.width + net.bins)
+    return training_seconds(net, size, net.k * member, 4 * net.blocks, input_weights)
 
 
 MODEL = Model(

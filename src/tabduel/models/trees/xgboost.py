@@ -141,7 +141,7 @@ class XGBoost(Booster):
 def _cost(params: Params, size: Size) -> float:
     depth = params.get("max_depth", 6)
     per_tree = 2e-4 + size.rows * (4e-8 + 6e-10 * size.columns * depth)
-    per_tree += 1e-6 * size.columns * min(2**depth, size.rows / 20) ** 0.8
+    per_tree += 2e-6 * size.columns * min(2**depth, size.rows / 20) ** 0.8
     return likely_rounds(params, size.rows) * size.outputs * per_tree
 
 
