@@ -6,6 +6,8 @@ LOWEST := .venv-lowest
 LOWEST_TESTS := tests/tables tests/stored tests/analysis tests/reporting tests/test_metrics.py \
 	tests/study/test_tpe.py tests/study/test_workers.py \
 	tests/models/test_contract.py::test_a_seed_repeats_a_fit_and_a_saved_model_predicts_the_same
+# This run was saved by XGBoost 3.2, whose models 3.0 misreads, so tabduel refuses it there.
+NEEDS_NEWER := tests/stored/test_released_formats.py::test_its_models_predict_as_they_did[1]
 
 .PHONY: demo test test-lowest lint
 
@@ -18,7 +20,7 @@ test: $(INSTALLED)
 # The main job and the quick tests, at the lowest versions that pyproject.toml allows.
 test-lowest: $(LOWEST)/.installed
 	$(LOWEST)/bin/python .ci/main_job.py
-	$(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 $(LOWEST_TESTS)
+	$(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 $(LOWEST_TESTS) --deselect '$(NEEDS_NEWER)'
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
