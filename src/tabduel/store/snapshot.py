@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict, fields
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -78,7 +79,7 @@ def pack_task(task: Task) -> tuple[str, bytes]:
 
 def unpack_task(name: str, saved: dict[str, Any], packed: bytes, features: pd.DataFrame) -> Task:
     arrays = unpack_arrays(packed)
-    findings = tuple(Finding(**each) for each in saved["findings"])
+    findings = msgspec.convert(saved["findings"], tuple[Finding, ...])
     table = Table(features, arrays["target"], Schema.from_json(saved["schema"]), findings)
     folds = (Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in range(saved["folds"]))
     return Task(name, table, Split(tuple(folds), arrays["units"], **saved["split"]))

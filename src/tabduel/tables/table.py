@@ -11,6 +11,17 @@ from tabduel.tables.schema import Schema
 
 
 @dataclass(frozen=True)
+class Consequence:
+    """What a finding costs, as two scores of the audit's quick learner."""
+
+    metric: str  # a key of `METRICS`
+    as_run: float  # with the run's own rows, columns and kind of split
+    otherwise: float
+    label: str  # when `otherwise` holds: "on later rows", "without 'duration'"
+    beside_headline: bool = False  # it is on new entities or later rows, and clearly worse
+
+
+@dataclass(frozen=True)
 class Finding:
     """Something about a table that its owner should know."""
 
@@ -19,6 +30,7 @@ class Finding:
     message: str
     option: str = ""  # what to paste into the command to settle it
     undermines: bool = False  # it may make the verdict wrong, so it stands above the verdict
+    consequence: Consequence | None = None  # None if it was not measured
 
     def without_advice(self) -> Self:
         """For a command that takes none of a table's options."""
