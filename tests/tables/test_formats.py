@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -212,7 +213,7 @@ def test_a_partitioned_folder(tmp_path):
     ],
 )
 def test_shapes_of_json(tmp_path, text):
-    (path := tmp_path / "t.json").write_text(text)
+    (path := tmp_path / ("t.jsonl" if text[0] == "[" else "t.json")).write_text(text)
     assert cells(read(path, ["y"]).apply(as_text)) == {"x": ["1", "2"], "y": ["a", "b"]}
 
 
@@ -334,6 +335,24 @@ def test_merged_cells_fill_their_range(tmp_path):
         "x": ["1", "2", "3", "4", "8", None],
         "z": ["5", "6", "3", "7", "9", None],
     }
+
+
+def test_merged_cells_in_ods_are_reported(tmp_path):
+    def row(first, second):
+        text = '<table:table-cell office:value-type="string"{}><text:p>{}</text:p>'
+        text += "</table:table-cell>"
+        span = ' table:number-rows-spanned="2"' if first == "north" else ""
+        start = text.format(span, first) if first else "<table:covered-table-cell/>"
+        return f"<table:table-row>{start}{text.format('', second)}</table:table-row>"
+
+    rows = row("site", "x") + row("north", 1) + row("", 2)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
+    raw = read_table(tmp_path / "t.ods", ReadOptions())
+    assert cells(raw.frame) == {"site": ["north", None], "x": ["1", "2"]}
+    assert "merged cells" in raw.findings[0].message
 
 
 def test_a_group_name_reaches_as_far_as_its_merged_cells(tmp_path):

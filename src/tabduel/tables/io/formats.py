@@ -53,9 +53,9 @@ def read_file(path: Path, options: ReadOptions, expected: Collection[str]) -> Ra
     data, findings = as_utf8(data, options.encoding)
     if suffix == ".arff":
         raw = RawTable(_read_arff(data))
-    elif suffix in JSON_LINES:
+    elif suffix in JSON_LINES and not re.match(rb"\s*\[", data):
         raw = RawTable(read_json_lines(data))
-    elif suffix == ".json":
+    elif suffix in {*JSON_LINES, ".json"}:
         raw = read_json(data, options, expected)
     else:
         raw = read_delimited(data, options, expected)

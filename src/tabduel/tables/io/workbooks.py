@@ -1,6 +1,7 @@
 """Spreadsheets: which sheet holds the table, and what its merged cells stand for."""
 
 import io
+import re
 import zipfile
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,15 +12,20 @@ from tabduel.tables.io.grid import read_grid
 from tabduel.tables.options import ReadOptions
 from tabduel.tables.table import Finding, RawTable
 
+_MERGED_DOWN_IN_ODS = re.compile(rb'number-rows-spanned="(?!1")')
+
 
 def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) -> RawTable:
     from python_calamine import CalamineWorkbook
 
-    has_merges = True
+    has_merges, findings = True, []
     if data.startswith(b"PK"):  # all but .xls are zip archives
         archive = zipfile.ZipFile(io.BytesIO(data))
         limits.check_bytes(sum(part.file_size for part in archive.filelist))
         has_merges = "content.xml" not in archive.namelist()  # calamine reads none from .ods
+        if not has_merges and _MERGED_DOWN_IN_ODS.search(archive.read("content.xml")):
+            message = "In .ods, merged cells fill only their first row; save the file as .xlsx."
+            findings.append(Finding("layout", None, message))
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = book.sheet_names
     if options.sheet is not None and options.sheet not in sheets:
@@ -35,7 +41,7 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
     limits.check_shape(last_row + 1, last_column + 1)
     merged = sheet.merged_cell_ranges if has_merges else []
     raw = read_grid(sheet.to_python(skip_empty_area=False), options.header_row, expected, merged)
-    if len(sheets) == 1 or options.sheet is not None:
-        return raw
-    message = f"Sheet {name!r} was read, of {len(sheets)}; --sheet picks another."
-    return replace(raw, findings=(*raw.findings, Finding("sheet", None, message)))
+    if len(sheets) > 1 and options.sheet is None:
+        message = f"Sheet {name!r} was read, of {len(sheets)}; --sheet picks another."
+        findings.append(Finding("sheet", None, message))
+    return replace(raw, findings=(*raw.findings, *findings))
