@@ -113,7 +113,7 @@ def test_a_named_range_index_is_a_column(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out.parquet", "out.csv.gz"])
-def test_parquet_keeps_long_ids_through_pieces_with_and_without_gaps(tmp_path, name):
+def test_parquet_keeps_long_ids_through_pieces_with_and_without_nulls(tmp_path, name):
     ids = pd.Series(2**60 + np.arange(300), dtype="Int64").mask(np.arange(300) == 200)
     table().assign(id=ids, kind=pd.Categorical(map(str, range(300)))).to_parquet(tmp_path / "t.pq")
     assert features(tmp_path / "t.pq").x.equals(table().x)

@@ -7,7 +7,8 @@ import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import names
-from tabduel.tables.io.reading import empty_rows, read_table
+from tabduel.tables.io.extra_rows import empty_rows
+from tabduel.tables.io.reading import read_table
 from tabduel.tables.new_rows import Novelties, read_new_rows
 from tabduel.tables.options import ReadOptions, Source, TableOptions
 from tabduel.tables.parsing.levels import joined_levels

@@ -84,7 +84,7 @@ def _is_measure(cell: str) -> bool:
     return looks_like_number(cell) or looks_like_date(cell)
 
 
-def _is_gap(cell: str) -> bool:
+def _is_missing(cell: str) -> bool:
     return cell.lower() in MISSING_MEASUREMENTS
 
 
@@ -108,7 +108,7 @@ class _Body:
         ]
         self.measured = []  # per column: does it hold numbers or dates?
         for column in zip(*lower[-40:], strict=True):
-            kinds = [_is_measure(cell) for cell in column if not _is_gap(cell)]
+            kinds = [_is_measure(cell) for cell in column if not _is_missing(cell)]
             self.measured.append(sum(kinds) > 0.7 * len(kinds))
 
     def is_wide(self, row: Row) -> bool:
@@ -120,7 +120,7 @@ class _Body:
 
     def measures(self, row: Row) -> list[str]:
         pairs = zip(row, self.measured, strict=False)
-        return [cell for cell, measured in pairs if measured and not _is_gap(cell)]
+        return [cell for cell, measured in pairs if measured and not _is_missing(cell)]
 
     def words_in_measures(self, row: Row) -> int:
         return sum(not _is_measure(cell) for cell in self.measures(row))
@@ -173,7 +173,7 @@ class _Body:
         return not any(self.measured) and len(novel) > 1 and all(novel)
 
     def holds_units(self, row: Row) -> bool:
-        if all(map(_is_gap, row)):
+        if all(map(_is_missing, row)):
             return "-" in row
         others = self.recurring(row)
         return self.is_only_words(row) and (

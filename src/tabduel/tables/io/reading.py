@@ -11,13 +11,11 @@ from tabduel.errors import InputError
 from tabduel.tables import limits
 from tabduel.tables.io.arrow import read_parquet_folder, to_frame
 from tabduel.tables.io.columns import with_plain_columns
-from tabduel.tables.io.extra_rows import drop_extra_rows, empty_rows
+from tabduel.tables.io.extra_rows import drop_extra_rows
 from tabduel.tables.io.formats import read_file
 from tabduel.tables.io.records import from_dict, from_records
 from tabduel.tables.options import ReadOptions, Source
 from tabduel.tables.table import RawTable
-
-__all__ = ["checked_table", "empty_rows", "read_table", "reading_errors"]
 
 
 def read_table(source: Source, options: ReadOptions, expected: Collection[str] = ()) -> RawTable:
