@@ -21,7 +21,8 @@ from tabduel import InputError
 from tabduel.tables import names
 from tabduel.tables.io.reading import read_table
 from tabduel.tables.io.writing import check_destination, write_table
-from tabduel.tables.options import ReadOptions
+from tabduel.tables.loading import load_table
+from tabduel.tables.options import ReadOptions, TableOptions
 from tabduel.tables.text import as_text
 
 FILES = Path(__file__).with_name("files")
@@ -335,6 +336,12 @@ def test_merged_cells_fill_their_range(tmp_path):
         "x": ["1", "2", "3", "4", "8", None],
         "z": ["5", "6", "3", "7", "9", None],
     }
+
+
+def test_a_decimal_comma_leaves_the_true_numbers_of_a_workbook_alone(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", [["x", "typed"], [1.761, "1,5"], [2.125, "2.000"]], [])
+    features = load_table(path, None, TableOptions(decimal=",")).table.features
+    assert cells(features) == {"x": [1.761, 2.125], "typed": [1.5, 2000]}
 
 
 def test_merged_cells_in_ods_are_reported(tmp_path):

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pandas as pd
 
 from tabduel.tables.io.header import HEAD_ROWS, find_layout
+from tabduel.tables.options import ReadOptions
 from tabduel.tables.table import RawTable
 from tabduel.tables.text import TEXT
 
@@ -14,12 +15,13 @@ Range = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, each
 
 def read_grid(
     cells: Sequence[Sequence[object]],
-    header_row: int | None,
+    options: ReadOptions,
     expected: Collection[str],
     merged: Sequence[Range] = (),
 ) -> RawTable:
     """The rows are equally long. A `merged` range holds its value in its first cell."""
-    rows = [list(map(_as_written, row)) for row in cells]
+    header_row, decimal = options.header_row, options.decimal or "."
+    rows = [[_as_written(cell, decimal) for cell in row] for row in cells]
     spans = {(top, left): right for (top, left), (_, right) in merged if right > left}
     layout = find_layout(rows[: HEAD_ROWS + (header_row or 0)], header_row, expected, spans)
     for (top, left), (bottom, right) in sorted(merged):
@@ -31,9 +33,10 @@ def read_grid(
     return RawTable(frame.mask(frame == ""), layout.findings)
 
 
-def _as_written(cell: object) -> str:
+def _as_written(cell: object, decimal: str) -> str:
+    """A number gets the `decimal` mark that it will be read by."""
     if isinstance(cell, timedelta):
         cell = cell.total_seconds()
     if isinstance(cell, float):
-        return str(cell).removesuffix(".0")
+        return str(cell).removesuffix(".0").replace(".", decimal)
     return "" if cell is None else str(cell)

@@ -86,7 +86,7 @@ def read_json(data: bytes, options: ReadOptions, expected: Collection[str]) -> R
     if _is_list_of(content, dict):
         return RawTable(from_records(content))
     if _is_list_of(content, list) and len(set(map(len, content))) == 1:
-        return read_grid(content, options.header_row, expected)
+        return read_grid(content, options, expected)
     if isinstance(content, dict):
         return _from_json_object(content, expected)
     raise InputError(

@@ -40,7 +40,7 @@ def read_workbook(data: bytes, options: ReadOptions, expected: Collection[str]) 
     last_row, last_column = sheet.end or (0, 0)
     limits.check_shape(last_row + 1, last_column + 1)
     merged = sheet.merged_cell_ranges if has_merges else []
-    raw = read_grid(sheet.to_python(skip_empty_area=False), options.header_row, expected, merged)
+    raw = read_grid(sheet.to_python(skip_empty_area=False), options, expected, merged)
     if len(sheets) > 1 and options.sheet is None:
         message = f"Sheet {name!r} was read, of {len(sheets)}; --sheet picks another."
         findings.append(Finding("sheet", None, message))
