@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from tabduel.tables.schema import Role
 
 State = dict[str, np.ndarray]
 # Typed columns: float64, datetime64, and levels or text as objects (str or None) or a Categorical.
-Columns = pd.DataFrame | Mapping[str, Any]
+Columns: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 UNKNOWN = 0  # the code of a level that training did not show, or showed too rarely
 RARE_FROM = 32  # in a column with more levels than this, a level seen once counts as unknown

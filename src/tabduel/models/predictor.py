@@ -71,7 +71,7 @@ class Predictor:
     ) -> Self:
         """A predictor that is ready to `fit` on `train`."""
         params = dict(params)
-        scale = params.pop("target", "standard")
+        scale: scaling.Scale = params.pop("target", "standard")
         scale = "absolute" if (scale, metric) == ("standard", "mae") else scale
         coder = TargetCoder.fit(train.target, classes, scale)
         if coder.learner_classes == 1:

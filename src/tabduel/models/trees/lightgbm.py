@@ -111,7 +111,8 @@ class LightGBM(Booster):
 
 def _cost(params: Params, size: Size) -> float:
     leaves = min(params["num_leaves"], size.rows / params["min_data_in_leaf"])
-    per_tree = 1e-4 + size.rows * (3e-8 + 2e-9 * size.columns) + 1.5e-6 * size.columns * leaves
+    per_leaf = (0.8e-6 if params.get("extra_trees") else 1.5e-6) * size.columns
+    per_tree = 1e-4 + size.rows * (3e-8 + 2e-9 * size.columns) + per_leaf * leaves
     return likely_rounds(params, size.rows) * size.outputs * per_tree
 
 

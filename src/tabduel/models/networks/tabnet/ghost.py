@@ -14,11 +14,11 @@ from torch import Tensor, nn
 def to_ghosts(x: Tensor, size: int) -> Tensor:
     """Batch × width to the fewest equal ghosts of at most `size` rows.
 
-    The first rows fill any gap in the last ghost; `from_ghosts` drops those copies.
+    The first rows fill up the last ghost; `from_ghosts` drops those copies.
     """
     ghosts = -(-len(x) // size) if len(x) else 1
-    if gap := -len(x) % ghosts:
-        x = torch.cat([x, x[:gap]])
+    if spare := -len(x) % ghosts:
+        x = torch.cat([x, x[:spare]])
     return x.reshape(ghosts, len(x) // ghosts, x.shape[1]).transpose(1, 2).contiguous()
 
 
