@@ -20,10 +20,7 @@ def to_frame(table: pa.Table | pa.RecordBatch) -> pd.DataFrame:
     if any(map(pa.types.is_dictionary, table.schema.types)):
         table = table.cast(with_int32_codes(table.schema))
     frame = table.to_pandas(
-        types_mapper=_pandas_dtype,
-        integer_object_nulls=True,
-        maps_as_pydicts="lossy",
-        use_threads=False,  # there is little to copy, and pyarrow 17 can hang waiting for its pool
+        types_mapper=_pandas_dtype, integer_object_nulls=True, maps_as_pydicts="lossy"
     )
     # Parquet keeps a dictionary of strings, but only pandas' metadata tells of one of numbers.
     described = (table.schema.pandas_metadata or {}).get("columns", [])

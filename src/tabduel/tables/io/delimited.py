@@ -22,6 +22,8 @@ from tabduel.tables.table import Finding, RawTable
 
 SEPARATORS = "\t;,|"  # where several fit equally well, the first wins
 BLOCK_BYTES = 2**22  # also the longest row that Arrow takes
+# In older versions a parse error can deadlock a thread of Arrow's pool (apache/arrow#48741).
+_THREADS_ARE_SAFE = int(pa.__version__.split(".")[0]) >= 24
 _NO_DATA = re.compile(r"\s*(```.*|#[^,;|\t]*|\x1a)?\s*")  # blank, a code fence or a comment
 _QUOTED = rb'("[^"]*+(?:""[^"]*+)*+")'
 _LIBSVM = re.compile(r"\S+(?: +\d+:[-+.\deE]+){2,}\s*")
@@ -104,7 +106,8 @@ def _parse(
             ),
         )
 
-    if rows.size > 2 * BLOCK_BYTES:  # a large file with no ragged row can use every core
+    # A large file with no ragged row can use every core.
+    if _THREADS_ARE_SAFE and rows.size > 2 * BLOCK_BYTES:
         with suppress(pa.ArrowInvalid):
             return attempt(None)
     return attempt(on_ragged)
