@@ -42,6 +42,7 @@ class _Tabduel(BaseEstimator):
         drop: Iterable[str] = (),
         categorical: Iterable[str] = (),
         numeric: Iterable[str] = (),
+        missing: Iterable[str | float] = (),
         group: str | None = None,
         order_by: str | None = None,
         out: str | Path | None = None,
@@ -53,7 +54,7 @@ class _Tabduel(BaseEstimator):
         """Compare trees and networks in `fit`, and predict with the ensemble. `run_` is the run."""
         self.time, self.trials, self.models, self.metric = time, trials, models, metric
         self.drop, self.categorical, self.numeric = drop, categorical, numeric
-        self.group, self.order_by, self.out = group, order_by, out
+        self.missing, self.group, self.order_by, self.out = missing, group, order_by, out
         self.seed, self.jobs, self.device, self.progress = seed, jobs, device, progress
 
     def __sklearn_tags__(self) -> Tags:

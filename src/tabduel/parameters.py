@@ -17,8 +17,9 @@ DESCRIPTIONS = {
     "drop": "Columns to leave out.",
     "categorical": "Columns to keep as categories, each spelling a level of its own.",
     "numeric": "Columns to keep as numbers.",
+    "missing": 'Numbers that count as missing values: -9999, "age=999" or "price>5000".',
     "group": "A column, such as a customer, whose values each stay on one side of every split.",
-    "order_by": "A column of dates or numbers. Models are then tested on later rows.",
+    "order_by": 'A column of dates or numbers, or "file-order". Models are tested on later rows.',
     "test": "A second table to test on, in place of cross-validation.",
     # Reading a file
     "separator": 'One character, "tab" or "space". By default the file shows it.',

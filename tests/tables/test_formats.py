@@ -291,8 +291,8 @@ def test_cells_of_python_types():
         "key": [LONG, None],
         "price": [1.5, None],
         "mixed": [str(LONG), "0.5"],
-        "wait": [120, None],
-        "lag": [10_800, 14_400],
+        "wait": [pd.Timedelta(seconds=120), None],
+        "lag": [pd.Timedelta(hours=3), pd.Timedelta(hours=4)],
     }
 
 

@@ -142,3 +142,12 @@ def test_durations_in_a_file_are_seconds(cell):
     cells = [cell.format(days=each // 24, hours=each % 24, total=each) for each in hours]
     table = load_table(pd.DataFrame({"wait": cells}), None, TableOptions()).table
     assert table.features.wait.tolist() == [3600 * each + 1800 for each in hours]
+
+
+def test_durations_in_a_parquet_file_match_those_in_its_csv(tmp_path):
+    TRAINING[["wait"]].to_parquet(tmp_path / "t.parquet")
+    TRAINING[["wait"]].assign(other=1).to_csv(tmp_path / "t.csv", index=False)
+    schema = load_table(tmp_path / "t.parquet", None, TableOptions()).table.schema
+    for source in tmp_path.iterdir():
+        seconds = read_new_rows(source, schema, ReadOptions()).features["wait"]
+        assert seconds.tolist() == [7 * 3600 * row for row in range(ROWS)]

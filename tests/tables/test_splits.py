@@ -191,3 +191,11 @@ def test_ids_and_periods_of_any_length_order_every_row(times):
         train, validation, test = (task.table.target[rows] for rows in vars(fold).values())
         assert train.max() < validation.min() <= validation.max() < test.min()
     assert len(task.split.learnable()) == 60
+
+
+def test_file_order_needs_no_column_but_yields_to_one_of_that_name():
+    for fold in prepare(table(), order_by="file-order").split.folds:
+        assert np.concatenate(parts(fold)).tolist() == list(range(fold.test.max() + 1))
+    backwards = table(**{"file-order": -np.arange(200.0)})
+    fold = prepare(backwards, order_by="file-order").split.folds[-1]
+    assert fold.test.max() < fold.train.min()

@@ -40,8 +40,14 @@ TABLE: dict[str, Any] = {
     "drop": Annotated[list[str] | None, _table("Columns to leave out.", "COL,..")],
     "categorical": Annotated[list[str] | None, _table("Columns to keep as categories.", "COL,..")],
     "numeric": Annotated[list[str] | None, _table("Columns to keep as numbers.", "COL,..")],
+    "missing": Annotated[
+        list[str] | None,
+        _table("Numbers that count as missing: -9999, age=999 or 'price>5000'.", "RULE"),
+    ],
     "group": Annotated[str | None, _table("Keep each value on one side of every split.", "COL")],
-    "order_by": Annotated[str | None, _table("Split forward in this date or number.", "COL")],
+    "order_by": Annotated[
+        str | None, _table("Split forward in this date or number, or in file-order.", "COL")
+    ],
     "test": Annotated[Path | None, _table("Test on this file's rows.", "FILE")],
     **READING,
 }

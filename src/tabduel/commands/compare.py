@@ -33,6 +33,7 @@ def compare(
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    missing: Sequence[str | float] = (),
     group: str | None = None,
     order_by: str | None = None,
     test: Source | None = None,

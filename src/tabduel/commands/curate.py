@@ -28,6 +28,7 @@ def curate(
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    missing: Sequence[str | float] = (),
     separator: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,

@@ -46,6 +46,7 @@ def inspect(
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    missing: Sequence[str | float] = (),
     group: str | None = None,
     order_by: str | None = None,
     test: Source | None = None,

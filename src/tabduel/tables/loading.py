@@ -1,5 +1,6 @@
 """From what the user handed over to a typed table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +12,11 @@ from tabduel.tables.io.extra_rows import empty_rows
 from tabduel.tables.io.reading import read_table
 from tabduel.tables.new_rows import Novelties, read_new_rows
 from tabduel.tables.options import ReadOptions, Source, TableOptions
+from tabduel.tables.parsing.cells import naming_column
 from tabduel.tables.parsing.levels import joined_levels
-from tabduel.tables.parsing.measurements import Conventions, find_conventions
+from tabduel.tables.parsing.measurements import Conventions, find_conventions, measure_numbers
+from tabduel.tables.parsing.missing_rules import Rules, meets, parse_rules
+from tabduel.tables.parsing.numbers import ANY_NUMBERS, NumberFormat
 from tabduel.tables.parsing.roles import Typed, assign_roles, kept_anyway
 from tabduel.tables.parsing.target import read_known_target, read_target
 from tabduel.tables.schema import Column, Role, Schema
@@ -29,10 +33,11 @@ class Loaded:
 
 def load_table(source: Source, target: str | None, options: TableOptions) -> Loaded:
     """Without a `target`, the schema's is empty and the table's is all zeros."""
-    raw = _read(source, options, expected=[] if target is None else [str(target)])
+    raw = read_table(source, options, expected=[] if target is None else [str(target)])
     frame, columns = raw.frame, list(raw.frame.columns)
     name = "" if target is None else _find_target(target, raw)
     given = _given_roles(options, columns, name)
+    rules = parse_rules(options.missing, columns)
     measured = [each for each in columns if each not in given or given[each].role == Role.NUMERIC]
     conventions = find_conventions(frame[measured], raw.separator, options)
     findings = list(raw.findings)
@@ -45,14 +50,17 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
         raise InputError("Every row of the table is empty; pass one that holds data.")
     schema, values = Schema((), ""), np.zeros(len(frame))
     if name:
-        outcome = read_target(frame[name], options.problem, conventions, declared=name in given)
+        cells = _target_cells(
+            frame[name], rules, lambda each: measure_numbers(each, conventions).values
+        )
+        outcome = read_target(cells, options.problem, conventions, declared=name in given)
         schema = Schema((), name, outcome.classes, columns.index(name), outcome.format)
         frame, values, left_out = _labelled(frame, outcome.values, schema, "Rows")
         findings += [*left_out, *outcome.findings]
     labels = source.index[frame.index] if isinstance(source, pd.DataFrame) else frame.index
     frame = frame.reset_index(drop=True)
 
-    typed = assign_roles(frame, name, given, conventions)
+    typed = [_with_rules(each, rules) for each in assign_roles(frame, name, given, conventions)]
     findings += [finding for each in typed for finding in each.findings]
     schema, features = _assembled(schema, typed, frame.index)
     return Loaded(Table(features, values, schema, tuple(findings)), frame, conventions, labels)
@@ -60,7 +68,7 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
 
 def type_features(frame: pd.DataFrame) -> tuple[Schema, pd.DataFrame]:
     """Type a frame with no target as `load_table` would, but keep every row and column."""
-    cells = _read(frame, ReadOptions(), expected=[]).frame
+    cells = read_table(frame, ReadOptions(), expected=[]).frame
     conventions = find_conventions(cells, "", ReadOptions())
     typed = [
         kept_anyway(cells[each.column.name], conventions) if each.values is None else each
@@ -80,7 +88,13 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
         raise InputError(f"In the test table: {error.message}") from error
     if schema.target not in new.cells:
         raise InputError(f"The test table lacks the target {schema.target!r}; add it.")
-    values = read_known_target(new.cells[schema.target], new.schema.target_format)
+    form, columns = new.schema.target_format, [column.name for column in schema.columns]
+    columns.insert(schema.target_position, schema.target)
+    numbers = form if isinstance(form, NumberFormat) else ANY_NUMBERS
+    with naming_column(schema.target):
+        rules = parse_rules(options.missing, columns)
+        cells = _target_cells(new.cells[schema.target], rules, numbers.parse)
+    values = read_known_target(cells, form)
     features, values, left_out = _labelled(new.features, values, schema, "Test rows")
     if len(values) < 2:
         raise InputError(f"The test table has too few rows with a {schema.target!r}; add some.")
@@ -98,13 +112,38 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     )
 
 
-def _read(source: Source, options: ReadOptions, expected: list[str]) -> RawTable:
-    """`read_table` gives durations as seconds, but the schema must know them for what they are."""
-    raw = read_table(source, options, expected)
-    passed = source.select_dtypes("timedelta").items() if isinstance(source, pd.DataFrame) else ()
-    for label, column in passed:
-        raw.frame[names.find(label, list(raw.frame.columns))] = column.array
-    return raw
+def _target_cells(
+    cells: pd.Series, rules: Rules, read_numbers: Callable[[pd.Series], pd.Series]
+) -> pd.Series:
+    """The target's cells, blank where `--missing` names their number."""
+    conditions = rules.get(None, ()) + rules.get(str(cells.name), ())
+    if not conditions:
+        return cells
+    named = meets(read_numbers(cells).to_numpy(), conditions)
+    return (cells.convert_dtypes() if cells.dtype.kind in "iu" else cells).mask(named)
+
+
+def _with_rules(typed: Typed, rules: Rules) -> Typed:
+    """The column under `--missing`, which its format then applies to new rows too."""
+    column, values = typed.column, typed.values
+    if values is None:
+        return typed
+    if not isinstance(column.format, NumberFormat):
+        if column.name in rules:
+            raise InputError(
+                f"{column.name!r} was not read as numbers, so --missing can't apply to it; "
+                "take it out, or pass it to --numeric too."
+            )
+        return typed
+    conditions = rules.get(None, ()) + rules.get(column.name, ())
+    if not conditions:
+        return typed
+    named, findings = meets(values.to_numpy(), conditions), typed.findings
+    if named.any():
+        message = f"In {column.name!r}, numbers that count as missing, as asked: {named.sum():,}."
+        findings += (Finding("missing", column.name, message),)
+    form = replace(column.format, missing=conditions)
+    return Typed(replace(column, format=form), values.mask(named), findings)
 
 
 def _assembled(schema: Schema, typed: list[Typed], index: pd.Index) -> tuple[Schema, pd.DataFrame]:
@@ -137,7 +176,8 @@ def _given_roles(options: TableOptions, columns: list[str], target: str) -> dict
             if name in given and role != Role.DROPPED:
                 raise InputError(f"{name!r} can't be both --categorical and --numeric; choose one.")
             given[name] = Column(name, role, f"as {option} asks")
-    for option, key in (("--group", options.group), ("--order-by", options.order_by)):
+    order_by = None if options.in_file_order(columns) else options.order_by
+    for option, key in (("--group", options.group), ("--order-by", order_by)):
         if key is not None and names.find(key, columns) == target:
             raise InputError(f"{target!r} is the target; pass another column to {option}.")
     if options.group is not None:

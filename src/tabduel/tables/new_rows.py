@@ -97,10 +97,17 @@ def _parse_cells(column: Column, cells: Sequence[Any]) -> np.ndarray:
     with naming_column(column.name):
         values = column.format.parse_cells(cells)
     if isinstance(column.format, NumberFormat | DateFormat):
-        lost = [cell for cell, missing in zip(cells, np.isnan(values), strict=True) if missing]
+        plain = _without_rules(column.format)
+        read = plain.parse_cells(cells) if plain else values
+        lost = [cell for cell, missing in zip(cells, np.isnan(read), strict=True) if missing]
         if unread := [spell(cell).strip() for cell in lost if is_filled(cell)]:
             _check_readable(column.name, column.format, unread, len(cells) - len(lost))
     return values
+
+
+def _without_rules(form: NumberFormat | DateFormat) -> NumberFormat | None:
+    """If `--missing` applies, the format that tells the numbers it names from unreadable cells."""
+    return replace(form, missing=()) if isinstance(form, NumberFormat) and form.missing else None
 
 
 def _as_array(values: pd.Series, role: Role) -> Any:
@@ -126,9 +133,10 @@ def _typed(
         name, form = column.name, column.format
         if not isinstance(form, NumberFormat | DateFormat):
             continue
-        if unread := unread_cells(cells[name], features[name]).tolist():
+        read = plain.parse(cells[name]) if (plain := _without_rules(form)) else features[name]
+        if unread := unread_cells(cells[name], read).tolist():
             if first:
-                _check_readable(name, form, unread, features[name].count())
+                _check_readable(name, form, unread, read.count())
             findings.append(unreadable_finding(name, form.description, len(unread)))
         if isinstance(form, DateFormat) and features[name].count():
             findings += _zone_findings(cells[name], form)

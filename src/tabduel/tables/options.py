@@ -10,6 +10,8 @@ import pandas as pd
 
 from tabduel.errors import InputError
 
+FILE_ORDER = "file-order"
+
 
 class ArrowFrame(Protocol):
     """A polars frame, or any other that hands its columns to Arrow."""
@@ -47,6 +49,7 @@ class TableOptions(ReadOptions):
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
+    missing: Sequence[str | float] = ()
     group: str | None = None
     order_by: str | None = None
     test: Source | None = None
@@ -56,6 +59,10 @@ class TableOptions(ReadOptions):
         _check_choice("--problem", self.problem, ("classification", "regression"))
         if sum(each is not None for each in (self.group, self.order_by, self.test)) > 1:
             raise InputError("--group, --order-by and --test each decide the split; pass only one.")
+
+    def in_file_order(self, columns: Sequence[str]) -> bool:
+        """Does `--order-by` mean the order of the rows, rather than one of the `columns`?"""
+        return self.order_by == FILE_ORDER and FILE_ORDER not in columns
 
 
 def to_paste(option: str, value: str) -> str:

@@ -12,7 +12,7 @@ from tabduel.tables import limits, names
 from tabduel.tables.audit import checks as audit
 from tabduel.tables.audit.copies import find_copies
 from tabduel.tables.loading import Loaded, load_table, with_test_rows
-from tabduel.tables.options import Source, TableOptions
+from tabduel.tables.options import FILE_ORDER, Source, TableOptions
 from tabduel.tables.parsing.identifiers import run_together
 from tabduel.tables.parsing.levels import infer_levels
 from tabduel.tables.parsing.measurements import measure
@@ -49,6 +49,8 @@ def prepare_task(
         groups = infer_levels(loaded.cells[name], declared=declared)
         table = replace(table, findings=table.findings + level_findings(name, groups))
         split = splitter.by_group(name, groups.values.cat.codes.to_numpy(int))
+    elif options.in_file_order(columns):
+        split = splitter.forward(FILE_ORDER, np.arange(len(copies)))
     elif options.order_by is not None:
         name = names.find(options.order_by, columns)
         split = splitter.forward(name, _time_ranks(loaded, name))

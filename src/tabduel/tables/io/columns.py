@@ -1,6 +1,6 @@
 """Any frame's columns in the few forms that parsing knows, under unique names.
 
-The forms are numbers, booleans, dates, categories and `TEXT`. No cell's value changes.
+The forms are numbers, booleans, dates, durations, categories and `TEXT`. No cell's value changes.
 """
 
 from collections import Counter
@@ -81,12 +81,10 @@ def _without_arrow_dtype(column: pd.Series) -> pd.Series:
 def _plain(column: pd.Series) -> pd.Series:
     if column.dtype == object:
         column = _from_objects(column)
-    if column.dtype.kind == "m":
-        return column.dt.total_seconds()
     if isinstance(column.dtype, pd.CategoricalDtype):
         holds_bytes = column.cat.categories.inferred_type == "bytes"
         return column.cat.rename_categories(_cell_as_text) if holds_bytes else column
-    return column if column.dtype.kind in "biufM" else as_text(column)
+    return column if column.dtype.kind in "biufmM" else as_text(column)
 
 
 def _from_objects(column: pd.Series) -> pd.Series:

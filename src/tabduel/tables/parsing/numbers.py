@@ -23,6 +23,7 @@ from tabduel.tables.parsing.cells import (
 )
 from tabduel.tables.parsing.dates import looks_like_date
 from tabduel.tables.parsing.durations import to_seconds
+from tabduel.tables.parsing.missing_rules import meets
 from tabduel.tables.text import is_text
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -61,6 +62,7 @@ class NumberFormat:
     both_marks: bool = False  # a cell that only the other decimal mark fits is read, not refused
     unit: str = ""  # of cells like 57.3 kg
     duration: bool = False  # cells like 3 days 22:32:19 are read as seconds
+    missing: tuple[str, ...] = ()  # conditions like =-9999 or >5000 that make a number missing
 
     @property
     def is_plain(self) -> bool:
@@ -90,11 +92,15 @@ class NumberFormat:
             values = by_distinct(column, self.parse_cells)
         finite = np.where(np.isfinite(values), values, np.nan)
         finite += 0  # makes -0.0 plain 0, which pandas 2 would hash apart
-        return pd.Series(finite, column.index, copy=False)
+        return pd.Series(self._without_missing(finite), column.index, copy=False)
 
     def parse_cells(self, cells: Iterable[Any]) -> np.ndarray:
         values = map(self._parse_cell, cells)
-        return np.array([math.nan if math.isinf(value) else value + 0 for value in values])
+        finite = np.array([math.nan if math.isinf(value) else value + 0 for value in values])
+        return self._without_missing(finite)
+
+    def _without_missing(self, values: np.ndarray) -> np.ndarray:
+        return np.where(meets(values, self.missing), np.nan, values) if self.missing else values
 
     def _cast(self, column: pd.Series) -> np.ndarray | None:
         """The quick way, for columns of plain numbers."""
@@ -196,13 +202,16 @@ class NumberFormat:
         return replace(self, decimal=decimal, thousands=thousands, both_marks=len(shown) > 1)
 
 
+ANY_NUMBERS = NumberFormat(".", thousands=True, both_marks=True)
+
+
 def looks_like_number(cell: str) -> bool:
     return _LOOSE.fullmatch(cell) is not None
 
 
 def to_numbers(column: pd.Series) -> np.ndarray:
     """A column of unknown format, with the point as the decimal mark wherever either fits."""
-    return NumberFormat(".", thousands=True, both_marks=True).parse(column).to_numpy()
+    return ANY_NUMBERS.parse(column).to_numpy()
 
 
 def _all_match(cells: pa.Array, pattern: str) -> bool:
