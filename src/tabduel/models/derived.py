@@ -44,7 +44,7 @@ def fit_text(column: Any, limit: int | None) -> np.ndarray:
 
 
 def embed_text(column: Any, directions: np.ndarray, limit: int | None) -> np.ndarray:
-    distinct: dict[str, int] = {}
+    distinct = {"": 0}
     positions = [distinct.setdefault(text, len(distinct)) for text in _texts(column, limit)]
     return (_character_grams(tuple(distinct))[0] @ directions)[positions]
 
