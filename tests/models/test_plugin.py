@@ -47,7 +47,7 @@ def test_names_say_where_the_class_is_and_tell_parameters_apart():
     ]
     names = [model.name for model in get_models(given)]
     assert names[:3] == ["linear", "plugins:Stump", "sklearn.linear_model:Ridge"]
-    assert names[3] == "sklearn.linear_model:Ridge.89adad"
+    assert names[3] == "sklearn.linear_model:Ridge__89adad"
     assert len(set(names)) == len(names) == 7
 
 

@@ -33,13 +33,14 @@ def test_it_scores_as_our_fit_does(name, classes, metric, unit):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(1000, 2)), columns=["price [$]", "a:b"])
     X["kind"] = pd.Categorical(rng.choice(["a", "b", "c", None], 1000))
+    X["flag"] = pd.Categorical(X["a:b"] > 0)
     signal = (X["price [$]"] + 2 * (X.kind == "a") + rng.exponential(size=1000)).to_numpy()
     target = np.digitize(signal, [1, 3][: classes - 1]) if classes else unit * signal
     model = get_model(name)
     space = model.space("compact")
     params = space.default | CHANGES[name] | {"n_estimators": 40, "patience": None}
 
-    roles = dict.fromkeys(X, Role.NUMERIC) | {"kind": Role.CATEGORICAL}
+    roles = dict.fromkeys(X, Role.NUMERIC) | dict.fromkeys(["kind", "flag"], Role.CATEGORICAL)
     encoder = Encoder.fit(X, roles, space.encoding)
     rows = Rows(encoder.transform(X), target)
     ours = Predictor.prepare(model, params, encoder, rows, classes, 0, metric=metric)

@@ -1,6 +1,6 @@
 """A user's own scikit-learn estimator as a contestant, named `package.module:Name`.
 
-An estimator object with parameters of its own is named `package.module:Name.<their digest>`.
+An estimator object with parameters of its own is named `package.module:Name__<their digest>`.
 """
 
 import hashlib
@@ -21,6 +21,8 @@ from tabduel.models.base import Deadline, Family, Model, Rows
 from tabduel.models.encoding import Encoding, Inputs
 from tabduel.models.sklearn_learner import SklearnLearner
 from tabduel.models.space import Choice, Distribution, Params, Rounded, Space
+
+_OBJECT_DIGEST = re.compile(r"__[0-9a-f]{6}$")
 
 
 class Plugin(SklearnLearner):
@@ -74,8 +76,7 @@ def _class_of(given: Any) -> type:
 
 
 def _import(name: str) -> Any:
-    module, _, attribute = name.partition(":")
-    attribute = attribute.partition(".")[0]
+    module, _, attribute = _OBJECT_DIGEST.sub("", name).partition(":")
     if str(Path.cwd()) not in sys.path:  # a console script does not look beside the user's files
         sys.path.append(str(Path.cwd()))
     try:
@@ -106,7 +107,7 @@ def load_plugin(name: str) -> Model:
     estimator_class = _import(name)
     if not (inspect.isclass(estimator_class) and hasattr(estimator_class, "fit")):
         raise InputError(f"{name} is not an estimator; name a class with fit and predict methods.")
-    from_object = "." in name.partition(":")[2]  # its parameters are not in the name
+    from_object = _OBJECT_DIGEST.search(name)  # its parameters are not in the name
     return _model(name, estimator_class, None if from_object else estimator_class, {})
 
 
@@ -126,7 +127,7 @@ def plugin_from(given: Any) -> Model:
     estimator = clone(given)
     if changed := _changed_params(estimator):
         described = json.dumps(changed, default=_describe)
-        name += f".{hashlib.sha256(described.encode()).hexdigest()[:6]}"
+        name += f"__{hashlib.sha256(described.encode()).hexdigest()[:6]}"
     plain = {key: value for key, value in changed.items() if _is_plain(value)}
     return _model(name, given, estimator, plain)
 

@@ -45,7 +45,12 @@ def snippet(params: Params, classes: int, metric: str | None) -> str:
     chosen = library_params(params, classes, metric)
     target = None if classes else params.get("target", "standard")
     imports = ["import re", "import numpy as np", f"from xgboost import {name}"]
-    before = [r"""X = X.rename(columns=lambda name: re.sub(r"[][<]", "_", str(name)))"""]
+    before = [
+        r"""X = X.rename(columns=lambda name: re.sub(r"[][<]", "_", str(name)))""",
+        'for name in X.select_dtypes("category"):',
+        '    if X[name].cat.categories.dtype.kind in "bf":  # XGBoost refuses such levels',
+        "        X[name] = X[name].cat.rename_categories(str)",
+    ]
     scaled, after = {}, ["model.fit(X, y)"]
     if classes:
         before.append("classes, labels = np.unique(y, return_inverse=True)")
