@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -18,3 +19,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no shared data folder beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_workers():
+    """With `jobs=1` and `trials`, fits run in the test's process, which saves a worker's imports.
+
+    A time budget, more jobs or a subprocess still get real workers.
+    """
+    from tabduel.study import resources
+
+    def open_workers(options, budget, say, inline, real=resources._open_workers):
+        return real(options, budget, say, inline or bool(options.jobs == 1 and options.trials))
+
+    with patch.object(resources, "_open_workers", open_workers):
+        yield

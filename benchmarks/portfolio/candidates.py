@@ -54,7 +54,7 @@ CANDIDATES = {
     "random-forest": [
         {},
         forest(0.3, 10, max_samples=0.6, n_estimators=60),
-        forest(0.7, 1, n_estimators=60, **EXTRA),
+        forest(0.7, 2, n_estimators=60, **EXTRA),
         forest(0.5, 4, **EXTRA),
     ],
     "mlp": [

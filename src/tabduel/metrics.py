@@ -32,6 +32,10 @@ class Metric:
         """A score, or an array of them, as a distance from perfect."""
         return 1 - score if self.higher_is_better else score
 
+    def loss_influence(self, influence: np.ndarray) -> np.ndarray:
+        """Each row's influence on the loss, from that on the score."""
+        return -influence if self.higher_is_better else influence
+
 
 def _mean(per_row: np.ndarray) -> Measured:
     mean = float(per_row.mean(dtype=np.float64))

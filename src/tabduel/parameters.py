@@ -49,7 +49,7 @@ DESCRIPTIONS = {
     "started": "The `time.time()` from which `time` counts. By default now.",
     # A finished run
     "run": "The run folder.",
-    "model": 'One model\'s name, in place of the "ensemble".',
+    "model": '"trees", "networks" or one model\'s name, in place of the "ensemble".',
     "trust": "The plug-ins, as `module:Name`, that may be imported. That runs their code.",
     "keep": "Columns of `data` to copy to the result, such as an ID.",
     "quiet": "Print no notes on standard error.",

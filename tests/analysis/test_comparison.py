@@ -10,11 +10,12 @@ from tabduel.analysis import diagnostics
 from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import greedy_weights
+from tabduel.analysis.fairness import Handicap
 from tabduel.fitted.model import at_true_rates
 from tabduel.reporting import sentences
 from tabduel.reporting.caveats import caveats
-from tabduel.store.records import UNSAVED
-from tabduel.store.state import Setup
+from tabduel.store.records import SHORTENED, UNSAVED
+from tabduel.store.state import Effort, Setup
 
 ROWS = 5000
 TARGET = np.random.default_rng(0).normal(size=ROWS)
@@ -48,7 +49,7 @@ def test_the_verdict_and_its_sign(analyse, trees, networks, outcome):
     assert result.verdict.outcome == outcome
     assert result.verdict.difference == pytest.approx(networks - trees, rel=0.03)
     ahead = "trees" if trees < networks else "networks"
-    assert f"the best {ahead} score 1.0" in sentences.evidence(result).replace("0.99", "1.0")
+    assert f"{ahead} score 1.0" in sentences.evidence(result).replace("0.99", "1.0")
 
 
 def test_test_rows_choose_nothing(analyse):
@@ -94,25 +95,98 @@ def test_greedy_weights_approach_inverse_variance():
     np.testing.assert_allclose(weights, [0.8, 0.2], atol=0.03)
 
 
-def test_the_recommendation_is_the_cheapest_model_that_is_no_worse(analyse):
+def test_a_contestant_is_the_mean_of_its_best_five_without_the_clearly_worse(analyse):
+    noise = np.random.default_rng(2).normal(size=(9, ROWS))
+    sizes = {"trees": [1] * 6, "networks": [1, 1, 9]}
     result = analyse(
         {
-            ("slow", "networks", 0, 100): off_by(1),
-            ("quick", "trees", 0, 1): off_by(1.004),
-            ("worse", "baseline", 0, 0.1): off_by(1.1),
-            ("erratic", "other", 0, 0.1): lambda fold, rows: off_by(1 if fold else 9)(fold, rows),
+            (
+                family[0],
+                family,
+                config,
+                1,
+            ): lambda _, rows, e=size * noise[config + 6 * (family != "trees")]: (
+                TARGET[rows] + e[rows]
+            )
+            for family, each in sizes.items()
+            for config, size in enumerate(each)
         }
     )
-    assert (result.recommendation.best, result.recommendation.model) == ("slow", "quick")
+    scores = [result.verdict.sides[family].score for family in sizes]
+    assert scores == pytest.approx([5**-0.5, 2**-0.5], rel=0.03)
+    assert scores == [result.ensembles[family].score for family in sizes]
 
 
-def test_more_time_helps_only_a_curve_that_still_falls(analyse):
-    falling = {("t", "trees", n, 1): off_by(2 - n / 5) for n in range(6)}
-    flat = {("n", "networks", n, 1): off_by(1 + n / 5) for n in range(6)}
-    assert analyse(falling | flat).recommendation.more_time == {
-        "trees": "helps",
-        "networks": "flat",
+def test_the_recommendation_ignores_test_rows_and_stands_beside_a_constant(analyse):
+    folds = task_for(TARGET).split.folds
+
+    def good_on_test_only(fold, rows):
+        return off_by(0.1 if rows[0] == folds[fold].test[0] else 0.6, 1)(fold, rows)
+
+    result = analyse(
+        {("t", "trees", 0, 9): off_by(0.5), ("n", "networks", 0, 1): good_on_test_only}
+    )
+    assert (result.recommendation.model, result.recommendation.best) == ("ensemble", "t")
+    assert result.constant["rmse"] == pytest.approx(1, rel=0.03)
+
+
+def test_nothing_is_recommended_that_loses_to_a_constant(analyse):
+    result = analyse({("t", "trees", 0, 1): off_by(2), ("n", "networks", 0, 1): off_by(3)})
+    assert result.recommendation.model is None
+    assert sentences.headline(result).startswith("Use neither")
+
+
+def test_a_real_lead_inside_the_margin_is_called_small(analyse):
+    result = analyse({("t", "trees", 0, 1): off_by(0.5), ("n", "networks", 0, 1): off_by(0.503)})
+    assert "the lead is small" in sentences.headline(result)
+    assert result.verdict.chances["tie"] > 0.99
+
+
+def test_an_open_verdict_says_how_many_rows_would_settle_it(analyse):
+    result = analyse(
+        {("t", "trees", 0, 1): off_by(0.5, 0), ("n", "networks", 0, 1): off_by(0.5, 1)}
+    )
+    advice, (low, high) = result.recommendation, result.verdict.interval
+    assert (result.verdict.outcome, advice.settled_by) == ("undecided", "rows")
+    assert advice.rows_needed > ROWS
+    assert advice.largest_cost == pytest.approx(min(-low, high))
+
+
+@pytest.mark.parametrize(
+    ("seconds", "change", "cause", "budget"),
+    [
+        ((1, 1), {}, None, None),
+        ((1, 3), {}, None, None),  # the leader won with less
+        ((3, 1), {}, "compute", 150),
+        ((1, 1), {"status": "truncated"}, "truncated", 180),
+        ((1, 1), {"note": f"{SHORTENED} 25% of its length"}, "shortened", 360),
+    ],
+)
+def test_an_unfair_duel_names_no_winner(tmp_path, seconds, change, cause, budget):
+    contestants = {
+        ("t", "trees", 0, seconds[0]): off_by(0.3),
+        ("n", "networks", 0, seconds[1]): off_by(0.6),
     }
+    with store_with(tmp_path, task_for(TARGET), "rmse", contestants) as store:
+        store.update(search_effort=Effort(seconds=60, workers=1, spent=60))
+        results = store.results()
+        for column, value in change.items():
+            results.fits.loc[results.fits.model == "n", column] = value
+        result = Comparison.of(results)
+    verdict = result.verdict
+    assert (verdict.outcome, verdict.fair) == (("undecided", False) if cause else ("trees", True))
+    if cause:
+        assert verdict.handicap == Handicap("networks", cause, budget)
+        assert "--time" in sentences.evidence(result)
+
+
+def test_no_winner_rests_on_one_mistyped_target(tmp_path):
+    target = np.where(np.arange(ROWS) == 77, 1e6, TARGET)
+    polluted = {("t", "trees", 0, 1): off_by(100), ("n", "networks", 0, 1): off_by(300)}
+    with store_with(tmp_path, task_for(target), "rmse", polluted) as store:
+        verdict = Comparison.of(store.results()).verdict
+    assert verdict.interval[0] > 0
+    assert (verdict.outcome, verdict.rests_on_few_rows) == ("undecided", True)
 
 
 def test_precision_and_recall_by_threshold():

@@ -131,7 +131,7 @@ def test_a_result_lost_with_its_worker_is_made_again_and_an_orphan_is_ended(dask
 
 
 def test_options_that_cannot_work(tmp_path):
-    with pytest.raises(InputError, match="leave out --jobs"):
+    with pytest.raises(InputError, match="leave out `jobs`"):
         tabduel.compare(churn(), "churn", out=tmp_path, cluster="tcp://127.0.0.1:1", jobs=2)
     with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
         tabduel.compare(churn(), "churn", out=tmp_path, cluster="carrier-pigeon://loft")

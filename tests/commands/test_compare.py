@@ -17,7 +17,6 @@ from sklearn.metrics import log_loss
 import tabduel
 from tabduel import InputError, TabduelError
 from tabduel.cli.app import run as command
-from tabduel.reporting.caveats import caveats
 from tabduel.store.store import Store
 
 AWKWARD = {"age": "<b>x</b>", "spend": "a:b,[red]", "plan": "=1+1 Größe"}
@@ -188,10 +187,12 @@ def test_help_imports_nothing_heavy():
     assert not {"torch", "pandas", "sklearn", "xgboost"} & set(loaded.split())
 
 
-def test_an_extension_for_one_family_is_called_uneven(tmp_path):
-    options = {"out": tmp_path, **QUICK}
-    run = tabduel.compare(churn(), "churn", models="lightgbm,mlp", trials=1, **options)
-    assert caveats(run.result) == []
-    run = tabduel.compare(churn(), "churn", models="lightgbm", trials=3, **options)
-    (caveat,) = caveats(run.result)
-    assert "networks had at most 1 trial per model, and trees up to 3" in caveat
+def test_a_time_budget_buys_folds_and_hands_back_each_family(tmp_path):
+    frame, options = churn(300), {"out": tmp_path, "models": "lightgbm,plugins:Perceptron", **QUICK}
+    run = tabduel.compare(frame, "age", time=20, **options)
+    folds = len(run.result.task.split.folds)
+    assert folds > 5
+    assert len(run.held_out) == 300
+    networks = run.predict(frame, model="networks")
+    assert networks.equals(run.predict(frame, model="plugins:Perceptron"))
+    assert not networks.equals(run.predict(frame, model="trees"))

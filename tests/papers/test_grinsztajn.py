@@ -148,7 +148,7 @@ def test_a_download_gives_the_table_and_is_cached(openml):
 
 def test_a_failed_download_says_what_to_do(openml):
     (located,), _ = find(tasks=["heloc"])
-    with pytest.raises(TabduelError, match=r"DIR/clf_num/heloc\.csv and pass --data-dir"):
+    with pytest.raises(TabduelError, match=r"DIR/clf_num/heloc\.csv and pass `data_dir`"):
         load_task(located, "medium")
 
 

@@ -7,6 +7,8 @@ import pandas as pd
 
 from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.blends import Blend, blends
+from tabduel.analysis.constant import constant_predictions
+from tabduel.analysis.contestants import contestant
 from tabduel.analysis.curves import search_curve
 from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
 from tabduel.analysis.gap import Gap
@@ -15,7 +17,7 @@ from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
 from tabduel.analysis.recipe import current_recipe, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Scoreboard, finished_board
-from tabduel.analysis.verdict import FAMILIES, Verdict, decide, gap_between
+from tabduel.analysis.verdict import Verdict, decide, gap_between
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.one_table import answer_for_table
 from tabduel.metrics import Metric
@@ -40,6 +42,7 @@ class Comparison:
     verdict: Verdict
     recommendation: Recommendation
     leaderboard: list[Entry]
+    constant: dict[str, float | None]  # a constant guess's scores, by metric
     ensembles: dict[str, Ensemble]
     blends: list[Blend]
     ensemble_metrics: dict[str, float | None]
@@ -57,16 +60,20 @@ class Comparison:
     @classmethod
     def of(cls, results: Results[CompareSpec]) -> Self:
         board, state = finished_board(results), results.state
-        margin, explained = state.margin, state.explanation
+        explained, contestants = (
+            state.explanation,
+            {f: contestant(board, f) for f in board.contending},
+        )
         # The score that stands for `predict` is of the models that it can use.
-        pools = {
-            ALL: [each for each in board.models if each not in board.unsaveable] or board.models
-        }
-        pools |= {family: board.models_of(family) for family in FAMILIES}
-        ensembles = {
-            name: ensemble_within_folds(board, pool) for name, pool in pools.items() if pool
-        }
-        verdict, entries = decide(board, margin), leaderboard(board)
+        usable = [each for each in board.models if each not in board.unsaveable]
+        ensembles = {ALL: ensemble_within_folds(board, usable or board.models)} | contestants
+        if state.setup.contestant_size == 1:  # a lone champion is no ensemble
+            ensembles |= {f: ensemble_within_folds(board, board.models_of(f)) for f in contestants}
+        (verdict, gap), constant = (
+            decide(board, contestants),
+            all_metrics(board, constant_predictions(board)),
+        )
+        advice = recommend(board, verdict, gap, ensembles[ALL], constant[board.metric.name] or 0.0)
         curves = pd.concat([search_curve(board, model) for model in board.models])
         recipe, refitted = current_recipe(board), sound_refits(board)
         if explained and explained.recipe != recipe:  # the run has been extended since
@@ -79,8 +86,9 @@ class Comparison:
             sample=state.setup.sample,
             over_represented=over_representation(results),
             verdict=verdict,
-            recommendation=recommend(board, verdict, entries, ensembles[ALL], curves, margin),
-            leaderboard=entries,
+            recommendation=advice,
+            leaderboard=leaderboard(board),
+            constant=constant,
             ensembles=ensembles,
             blends=_blends(board),
             ensemble_metrics=all_metrics(board, ensembles[ALL].predictions),
@@ -91,9 +99,15 @@ class Comparison:
             curves=curves,
             fits=board.fits,
             versions=results.versions,
-            why=answer_for_table(board, state.probes) if state.probes else None,
-            importance=Importance.of(explained, board.task.split.repeats) if explained else None,
-            pretraining=_pretraining(board, margin),
+            why=answer_for_table(Scoreboard(results.with_first_folds()), state.probes)
+            if state.probes
+            else None,
+            importance=Importance.of(
+                explained, board.task.split.first(len(board.saved_folds)).repeats
+            )
+            if explained
+            else None,
+            pretraining=_pretraining(board),
         )
 
 
@@ -105,9 +119,9 @@ def _blends(board: Scoreboard) -> list[Blend]:
     return blends(board.task, board.metric, members, board.families)
 
 
-def _pretraining(board: Scoreboard, margin: float) -> Gap | None:
+def _pretraining(board: Scoreboard) -> Gap | None:
     pair = [Candidate(model, 0) for model in PRETRAINING_PAIR]
     if not set(pair) <= set(board.ranked(PRETRAINING_PAIR)):
         return None
     pretrained, plain = (board.test_predictions([each] * len(board.folds)) for each in pair)
-    return gap_between(board, pretrained, plain, margin)
+    return gap_between(board, pretrained, plain)

@@ -46,14 +46,14 @@ def blended(board: Scoreboard, weights: Weights, fold: int, part: str) -> np.nda
     return np.sum(list(members), axis=0)
 
 
-def _linear_part(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+def linear_part(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """All that the blending loss needs of a prediction, as one number per row that averages."""
     return (
         true_class_probability(target, predicted) if metric.classification else predicted - target
     )
 
 
-def _blending_loss(metric: Metric) -> Callable[[np.ndarray], np.ndarray]:
+def blending_loss(metric: Metric) -> Callable[[np.ndarray], np.ndarray]:
     """Log loss for every classification metric: accuracy and AUC are too coarse to fit weights."""
     if metric.classification:
         return lambda probability: -np.log(probability.clip(FLOOR))
@@ -81,10 +81,10 @@ def _fit_weights(
 
     def pooled(candidate: Candidate) -> np.ndarray:
         each = ((targets[f], getattr(board.predictions(candidate, f), part)) for f in folds)
-        return np.concatenate([_linear_part(board.metric, *pair) for pair in each])
+        return np.concatenate([linear_part(board.metric, *pair) for pair in each])
 
     parts = np.stack([pooled(candidate) for candidate in candidates])
-    weights = greedy_weights(parts, _blending_loss(board.metric))
+    weights = greedy_weights(parts, blending_loss(board.metric))
     return {each: float(w) for each, w in zip(candidates, weights, strict=True) if w}
 
 

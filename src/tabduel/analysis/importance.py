@@ -41,12 +41,12 @@ class Importance:
     misplaced: float | None  # TabNet's share on columns whose shuffling costs it nothing
 
     @classmethod
-    def of(cls, saved: Explanation, repeats: int) -> Self:
+    def of(cls, saved: Explanation, repeats: float) -> Self:
         columns, tables = saved.columns, []
         for model, by_fold in saved.increases.items():
             increases = pd.DataFrame(by_fold, columns=columns)
             mean, error = increases.mean(), increases.std() / (len(increases) / repeats) ** 0.5
-            reach = t_quantile(len(increases) // repeats) * error
+            reach = t_quantile(round(len(increases) / repeats)) * error
             figures = {"importance": mean, "low": mean - reach, "high": mean + reach}
             tables.append(pd.DataFrame({"column": columns, "model": model, **figures}))
         table = pd.concat(tables, ignore_index=True)

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 
+from tabduel.analysis.contestants import shipped_contestant
 from tabduel.analysis.ensemble import PER_MODEL, final_weights
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.store.records import Candidate, Key
 from tabduel.store.state import ENSEMBLE, Recipe, Weights
+
+FEWEST_BAGGED = 3  # folds
 
 
 def choose_recipe(board: Scoreboard, usable: Callable[[Candidate], bool]) -> Recipe:
@@ -14,7 +17,11 @@ def choose_recipe(board: Scoreboard, usable: Callable[[Candidate], bool]) -> Rec
     if not shortlists:
         return Recipe({})
     ensemble = final_weights(board, [candidate for each in shortlists for candidate in each])
-    return Recipe.of({ENSEMBLE: ensemble} | {best.model: {best: 1.0} for best, *_ in shortlists})
+    families = {family: shipped_contestant(board, family, usable) for family in board.contending}
+    alone = {best.model: {best: 1.0} for best, *_ in shortlists}
+    return Recipe.of(
+        {ENSEMBLE: ensemble} | {name: each for name, each in families.items() if each} | alone
+    )
 
 
 def recipe_from_saved_models(board: Scoreboard) -> Recipe:
@@ -51,10 +58,13 @@ def fit_weights(board: Scoreboard, weights: Weights, refits_only: bool = False) 
     """Each saved fit's weight. With `refits_only`, a member's sound refit stands alone."""
     refitted = sound_refits(board)
     share = 1.0 if refits_only else board.results.state.setup.refits.share
+    folds, most = board.saved_folds, board.results.state.setup.most_fits
+    if most:  # a blend of many members bags each over fewer folds
+        folds = folds[: max(FEWEST_BAGGED, most // len(weights) - 1)]
     fits = {}
     for member, weight in weights.items():
         to_refit = share * weight if member in refitted else 0
         fits[board.refit_key(member)] = to_refit
-        for fold in board.folds:
-            fits[board.key(member, fold)] = (weight - to_refit) / len(board.folds)
+        for fold in folds:
+            fits[board.key(member, fold)] = (weight - to_refit) / len(folds)
     return {key: weight for key, weight in fits.items() if weight}

@@ -1,80 +1,64 @@
-"""What to do, whatever the verdict: which model, whether to ensemble, whether to search on."""
+"""What to do, whatever the verdict: what to ship, what a choice may cost, what would settle it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from tabduel.analysis.ensemble import Ensemble
 from tabduel.analysis.gap import Gap
-from tabduel.analysis.leaderboard import Entry
 from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.analysis.verdict import FAMILIES, Verdict, gap_between
-
-ENOUGH_TRIALS = 4  # of a model, before the shape of its curve says anything
+from tabduel.analysis.verdict import Verdict, gap_between
+from tabduel.store.state import ENSEMBLE
+from tabduel.tables.table import FOLDS
 
 
 @dataclass(frozen=True)
 class Recommendation:
     """Gaps are in the metric's units, and intervals are 95% ones."""
 
-    largest_gap: float | None  # between the families, at the far end of the verdict's interval
-    best: str  # the model that is best on validation rows
-    model: str  # the cheapest that is no worse than `best`
-    shortfall: tuple[float, float]  # the interval of how far `model` is behind `best`
+    model: str | None  # what `predict` uses; None if it does not beat a constant guess
+    best: str  # the one model that is best on validation rows
     ensemble_gain: float  # over `best`
     ensemble_interval: tuple[float, float]
-    more_time: dict[str, str]  # per family: "helps", "flat" or "unknown"
+    family: str | None  # the one to choose, if only one may be used
+    largest_cost: float | None  # of that choice, at the far end of the verdict's interval
+    largest_gap: float | None  # between the families, either way
+    settled_by: str | None  # "time" or "rows", while the verdict is open
+    rows_needed: int | None  # if the gap stays as it is
 
 
-def _no_worse(best_over_model: Gap) -> bool:
-    """A wide interval alone is not enough: the estimate too must lie within the margin."""
-    gap = best_over_model
-    return gap.outcome != "first" and gap.difference <= gap.margin
-
-
-def _outlook(board: Scoreboard, curve: pd.DataFrame, truncated: bool, margin: float) -> str:
-    """Whether the last doubling of trials gained more than half the margin."""
-    if truncated:
-        return "helps"
-    if len(curve) < ENOUGH_TRIALS:
-        return "unknown"
-    half_way, last = board.metric.loss(curve.score.to_numpy()[[len(curve) // 2 - 1, -1]])
-    return "helps" if half_way - last > margin * last / 2 else "flat"
+def _what_settles(board: Scoreboard, verdict: Verdict, gap: Gap) -> tuple[str | None, int | None]:
+    if verdict.outcome != "undecided" or verdict.rests_on_few_rows:
+        return None, None
+    # The interval must come to exclude zero, or to fit within the margin.
+    needed = max(abs(gap.difference), gap.margin - abs(gap.difference))
+    split = board.task.split
+    rows_are_left = board.results.state.setup.sample or (split.spare and len(split.folds) < FOLDS)
+    if not verdict.fair or rows_are_left or (split.spare and gap.over_rows < needed):
+        return "time", None
+    return "rows", round(board.task.own_rows * (gap.reach / needed) ** 2) if needed else None
 
 
 def recommend(
-    board: Scoreboard,
-    verdict: Verdict,
-    entries: Sequence[Entry],
-    ensemble: Ensemble,
-    curves: pd.DataFrame,
-    margin: float,
+    board: Scoreboard, verdict: Verdict, gap: Gap | None, ensemble: Ensemble, constant: float
 ) -> Recommendation:
-    tuned = {model: board.champions([model]) for model in board.models}
-
     def validation_loss(model: str) -> float:
-        return board.metric.loss(board.at(board.validation, tuned[model])).mean()
+        return board.metric.loss(board.at(board.validation, board.champions([model]))).mean()
 
-    best = min(board.models, key=validation_loss)
-    reference = board.test_predictions(tuned[best])
-    for entry in sorted(entries, key=lambda entry: entry.fit_seconds):  # it ends at `best` at last
-        behind = gap_between(board, reference, board.test_predictions(tuned[entry.model]), margin)
-        if _no_worse(behind):
-            break
-    gain = gap_between(board, ensemble.predictions, reference, margin)
-    more_time = {}
-    for family in FAMILIES:
-        if side := verdict.sides.get(family):
-            curve = curves[curves.model == min(side.models, key=validation_loss)]
-            more_time[family] = _outlook(board, curve, side.truncated, margin)
+    best = min(
+        set(board.models) - board.unsaveable or board.models, key=lambda m: (validation_loss(m), m)
+    )
+    gain = gap_between(board, ensemble.predictions, board.test_predictions(board.champions([best])))
+    useful = board.metric.loss(ensemble.score) < board.metric.loss(constant)
+    settled_by, rows_needed = _what_settles(board, verdict, gap) if gap else (None, None)
     return Recommendation(
-        largest_gap=float(np.abs(verdict.interval).max()) if verdict.interval else None,
+        model=(ENSEMBLE if len(board.models) > 1 else best) if useful else None,
         best=best,
-        model=entry.model,
-        shortfall=behind.interval,
         ensemble_gain=gain.difference,
         ensemble_interval=gain.interval,
-        more_time=more_time,
+        family=verdict.order[0] if gap else None,
+        largest_cost=max(0.0, gap.reach - abs(gap.difference)) if gap else None,
+        largest_gap=float(np.abs(gap.interval).max()) if gap else None,
+        settled_by=settled_by,
+        rows_needed=rows_needed,
     )

@@ -2,7 +2,10 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,7 @@ from tabduel.store.records import (
     ALL_ROWS,
     AS_IS,
     SCORED,
+    SHORTENED,
     UNSAVED,
     Candidate,
     Key,
@@ -21,6 +25,16 @@ from tabduel.store.records import (
 )
 from tabduel.store.results import Results
 from tabduel.store.spec import CompareSpec
+from tabduel.store.state import Setup
+from tabduel.tables.table import Split
+
+BAGGED_FOLDS = 10
+CACHED_PREDICTIONS = 256
+
+
+def saved_folds(setup: Setup, split: Split) -> int:
+    """Later folds steady the scores, but their models would add little to the one handed back."""
+    return max(setup.folds or len(split.folds), BAGGED_FOLDS)
 
 
 class Scoreboard:
@@ -33,9 +47,11 @@ class Scoreboard:
         self.results, self.task, self.view = results, results.task, view
         self.metric = METRICS[results.spec.metric]
         self.folds = range(len(self.task.split.folds))
+        self.saved_folds = self.folds[: saved_folds(results.state.setup, self.task.split)]
         self.fits = results.fits_of(view)
         self.families: dict[str, str] = dict(zip(self.fits.model, self.fits.family, strict=True))
         scored = self.fits[self.fits.status.isin(SCORED) & (self.fits.config < trials)]
+        scored = scored[scored.fold < len(self.folds)]
         # A configuration that lacks a fold does not compete.
         scored = scored[
             scored.groupby(["model", "config"]).fold.transform("size") == len(self.folds)
@@ -49,7 +65,21 @@ class Scoreboard:
         self.fit_seconds, self.predict_seconds = by_fold("fit_seconds"), by_fold("predict_seconds")
         self.truncated, self._params = by_fold("status") == Status.TRUNCATED, by_fold("params")
         self.models: list[str] = list(scored.model.unique())
+        self.candidates = [Candidate(model, int(config)) for model, config in self.validation.index]
+        self.cut_short = set(compress(self.candidates, self.truncated.any(axis=1)))
+        self._losses = self.metric.loss(self.validation.to_numpy(float))
+        self._predictions = lru_cache(CACHED_PREDICTIONS)(results.predictions)
+        self.lengths = {  # of the shortened candidates, as a share of their full length
+            Candidate(fit.model, fit.config): int(found[1]) / 100
+            for fit in scored.itertuples()
+            if (found := re.match(rf"{SHORTENED} (\d+)%", fit.note))
+        }
         self.unsaveable = set(scored.model[[note.startswith(UNSAVED) for note in scored.note]])
+
+    @property
+    def contending(self) -> list[str]:
+        """The families with a result, bar the baselines."""
+        return sorted({self.families[model] for model in self.models} - {"baseline"}, reverse=True)
 
     def models_of(self, family: str) -> list[str]:
         return [model for model in self.models if self.families[model] == family]
@@ -59,11 +89,10 @@ class Scoreboard:
 
         Without `fold` it ranks on all folds together, which must never lead to a quoted score.
         """
-        scores = self.validation[self.validation.index.isin(list(models), level="model")]
-        loss = self.metric.loss(scores.mean(axis=1) if fold is None else scores[fold])
-        return [
-            Candidate(model, int(config)) for model, config in loss.sort_values(kind="stable").index
-        ]
+        wanted = set(models)
+        loss = self._losses.mean(axis=1) if fold is None else self._losses[:, fold]
+        ranked = (self.candidates[at] for at in np.argsort(loss, kind="stable"))
+        return [candidate for candidate in ranked if candidate.model in wanted]
 
     def champions(self, models: Sequence[str]) -> list[Candidate]:
         """Each fold's best candidate, chosen on that fold's validation rows alone."""
@@ -83,10 +112,13 @@ class Scoreboard:
         return Key(self.task.name, self.view, *candidate, fold)
 
     def keys(self, candidates: Iterable[Candidate]) -> set[Key]:
-        return {self.key(candidate, fold) for candidate in candidates for fold in self.folds}
+        """Of their fits whose models are worth saving."""
+        return {self.key(candidate, fold) for candidate in candidates for fold in self.saved_folds}
 
     def refit_key(self, candidate: Candidate) -> Key:
-        return Key(self.task.name, ALL_ROWS, *candidate, self.folds[-1])
+        return Key(
+            self.task.name, ALL_ROWS, *candidate, self.folds[self.results.state.setup.folds - 1]
+        )
 
     def refits(self) -> dict[Candidate, Any]:
         """The stored row of each refit that ran to its end and is saved."""
@@ -98,7 +130,7 @@ class Scoreboard:
         }
 
     def predictions(self, candidate: Candidate, fold: int) -> Predictions:
-        return self.results.predictions(self.key(candidate, fold))
+        return self._predictions(self.key(candidate, fold))
 
     def test_predictions(self, picks: Sequence[Candidate]) -> list[np.ndarray]:
         return [self.predictions(pick, fold).test for fold, pick in enumerate(picks)]

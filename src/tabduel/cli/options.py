@@ -20,7 +20,8 @@ Trust = Annotated[
     list[str] | None, typer.Option(metavar="MODULE:NAME", help="A plug-in that may be imported.")
 ]
 Model = Annotated[
-    str | None, typer.Option(metavar="NAME", help="One model, in place of the ensemble.")
+    str | None,
+    typer.Option(metavar="NAME", help="trees, networks or one model, in place of the ensemble."),
 ]
 Models = Annotated[
     str | None, _search("Names, groups or package.module:Name, with commas between.", "A,B,C")

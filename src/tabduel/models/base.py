@@ -72,6 +72,10 @@ class Learner(ABC):
         """Changes that replace early stopping by `length`, suited to `growth` times the rows."""
         return {}
 
+    def shortened(self, share: float, rows: int) -> Params:
+        """Changes that make a whole fit take about this `share` of its time, if any can."""
+        return {}
+
     @abstractmethod
     def predict(self, inputs: Inputs) -> np.ndarray:
         """Probabilities, rows × classes; or one value per row. Threads may call it at once."""
@@ -126,6 +130,9 @@ class Model:
 
     def refit_params(self, params: Params, length: int, growth: float) -> Params:
         return self._unfitted(params).refit_params(length, growth) if length else {}
+
+    def shortened(self, params: Params, share: float, rows: int) -> Params:
+        return self._unfitted(params).shortened(share, rows)
 
     def _unfitted(self, params: Params) -> Learner:
         return self.learner({name: each for name, each in params.items() if name != "target"}, 2, 0)

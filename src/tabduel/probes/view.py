@@ -47,7 +47,7 @@ class View:
         return AS_IS
 
     def rows(self, split: Split, fold: int) -> Fold:
-        return split.folds[fold]
+        return split.fold(fold)
 
     def stops_on_validation(self, split: Split) -> bool:
         return split.stop_on_validation
@@ -68,7 +68,7 @@ class AllRows(View):
         return ALL_ROWS
 
     def rows(self, split: Split, fold: int) -> Fold:
-        return replace(split.folds[fold], train=split.learnable())
+        return replace(split.fold(fold), train=split.learnable())
 
     def stops_on_validation(self, split: Split) -> bool:
         return False

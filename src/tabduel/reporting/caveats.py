@@ -19,7 +19,7 @@ def interruption(effort: Effort) -> list[str]:
 
 
 def unevenness(budget: Effort, verdict: Verdict, fits: pd.DataFrame) -> list[str]:
-    """As when a run was extended for some of its models alone."""
+    """As when a benchmark was extended for some of its models alone."""
     sides = verdict.sides
     if budget.interrupted or len(sides) < len(FAMILIES):
         return []
@@ -36,12 +36,11 @@ def unevenness(budget: Effort, verdict: Verdict, fits: pd.DataFrame) -> list[str
 
 def caveats(result: Comparison) -> list[str]:
     """Ways in which the budget, or a fault, limits the verdict."""
-    notes = interruption(result.budget) + unevenness(result.budget, result.verdict, result.fits)
+    notes = interruption(result.budget)
     notes += [
-        f"The best of the {family} was stopped early by the time budget, so its score may "
-        "understate the family. A larger --time lets it finish."
+        f"The {family} were stopped early by the time limit, so their score may understate them."
         for family, side in result.verdict.sides.items()
-        if side.truncated
+        if side.truncated and not result.verdict.handicap
     ]
     if result.sample:
         notes.append(

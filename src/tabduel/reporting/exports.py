@@ -43,6 +43,7 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
         "findings": [asdict(finding) for finding in table.findings],
         "recommendation": asdict(result.recommendation)
         | {"text": sentences.recommendation(result)},
+        "constant": result.constant[result.metric.name],
         "leaderboard": [asdict(entry) for entry in result.leaderboard],
         "ensembles": [
             {"name": name, "score": ensemble.score, "weights": _named(ensemble.weights)}
@@ -63,7 +64,7 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
             "classes": table.schema.classes,
             "positive_class": table.schema.classes[1] if len(table.schema.classes) == 2 else None,
             "columns": {column.name: column.role for column in table.schema.columns},
-            "split": result.task.split.description,
+            "split": sentences.split_in_words(result.task.split),
         },
         **why_sentences.summary(result.why, result.metric, result.verdict.outcome),
     }

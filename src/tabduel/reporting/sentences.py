@@ -1,23 +1,47 @@
 """The verdict and the recommendation in plain words, shared by the page and the terminal."""
 
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
-from tabduel.analysis.verdict import FAMILIES, Side, Verdict
+from tabduel.analysis.fairness import Handicap
+from tabduel.analysis.verdict import FAMILIES, HANDFUL, Side, Verdict
 from tabduel.reporting.format import counted, duration, listed, number, percent
-from tabduel.store.state import Effort
+from tabduel.store.state import ENSEMBLE, Effort
+from tabduel.tables.table import FOLDS, Split
 
 HEADLINES = {
-    "trees": "Trees suit this table better",
-    "networks": "Neural networks suit this table better",
-    "tie": "Trees and networks tie on this table",
-    "undecided": "Too close to call between trees and networks",
+    "lead": "Choose {ahead}: they suit this table better",
+    "small": "Choose either: {ahead} do lead, but the lead is small",
+    "tie": "Choose either: trees and networks tie on this table",
+    "undecided": "Choose {ahead} if you must choose now, but it is too close to call",
+    "unfair": "Choose {ahead} only for now: {behind} have not had a fair chance",
+    "few rows": "Check the target first: a handful of rows would decide the verdict",
+    "no skill": "Use neither: no model beats a constant guess",
+}
+HANDICAPS = {
+    "truncated": "{} were stopped early by the time limit",
+    "shortened": "{} had to train for less than their usual length",
+    "compute": "{} had much less compute",
+    "trials": "{} had fewer trials",
 }
 
 
 def headline(result: Comparison) -> str:
-    if result.verdict.difference is None:
-        absent = [family for family in FAMILIES if family not in result.verdict.sides]
+    verdict = result.verdict
+    if verdict.difference is None or verdict.interval is None or verdict.margin is None:
+        absent = [family for family in FAMILIES if family not in verdict.sides]
         return f"No verdict: {listed(absent)} have no result"
-    return HEADLINES[result.verdict.outcome]
+    low, high = verdict.interval
+    if verdict.rests_on_few_rows:
+        case = "few rows"
+    elif not verdict.fair:
+        case = "unfair"
+    elif result.recommendation.model is None:
+        case = "no skill"
+    elif low > 0 or high < 0:
+        case = "small" if abs(verdict.difference) <= verdict.margin else "lead"
+    else:
+        case = verdict.outcome
+    ahead, behind = verdict.order
+    return HEADLINES[case].format(ahead=ahead, behind=behind)
 
 
 def _amount(result: Comparison, gap: float) -> str:
@@ -40,20 +64,44 @@ def evidence(result: Comparison) -> str:
     verdict, label = result.verdict, result.metric.label
     if verdict.difference is None or verdict.interval is None or verdict.margin is None:
         return "A verdict needs a model from each family that has finished every fold."
-    ahead, behind = FAMILIES if verdict.difference >= 0 else FAMILIES[::-1]
+    ahead, behind = verdict.order
     low, high = verdict.interval
     low, high = (low, high) if ahead == "trees" else (-high, -low)
     scores = (
-        f"On rows that they never saw, the best {ahead} score {number(verdict.sides[ahead].score)} "
-        f"in {label} and the best {behind} {number(verdict.sides[behind].score)}: a lead of "
+        f"On rows that they never saw, {ahead} score {number(verdict.sides[ahead].score)} "
+        f"in {label} and {behind} {number(verdict.sides[behind].score)}: a lead of "
         f"{_amount(result, verdict.difference)}, with a 95% interval of "
         f"{_range(result, low, high)}."
     )
+    if verdict.handicap:
+        return f"{scores} {_unfairness(verdict.handicap)}"
+    if verdict.rests_on_few_rows:
+        return f"{scores} But {HANDFUL} rows hold most of the loss, so no winner is named."
     if verdict.outcome == "tie":
         return f"{scores} All of that interval is too small to matter."
     if verdict.outcome == "undecided":
         return f"{scores} That interval includes zero, so the lead may be chance."
     return scores
+
+
+def _unfairness(handicap: Handicap) -> str:
+    remedy = "a larger --fit-limit"
+    if handicap.seconds:
+        minutes, seconds = divmod(round(handicap.seconds), 60)
+        remedy = f"--time {handicap.seconds:.0f}s" if seconds else f"--time {minutes}m"
+    elif handicap.trials:
+        remedy = f"--trials {handicap.trials} for all models"
+    cause = HANDICAPS[handicap.cause].format(handicap.family)
+    return f"But {cause}, so no winner is named. The same command with {remedy} should be fair."
+
+
+def split_in_words(split: Split) -> str:
+    folds = len(split.folds)
+    if split.folds_are_units or folds == FOLDS:
+        return split.description
+    if folds < FOLDS:
+        return f"{split.description} To suit the budget, {folds} of the folds were fitted."
+    return f"{split.description} The rows were dealt again for more folds: {folds} in all."
 
 
 def _competitors(family: str, side: Side) -> str:
@@ -70,41 +118,53 @@ def contest(effort: Effort, verdict: Verdict) -> str:
     return " ".join([budget, *sides])
 
 
-def _largest_gap(result: Comparison) -> str | None:
-    if result.verdict.interval is None:
-        return None
-    low, high = result.verdict.interval
-    bounds = [
-        f"{family} lead by at most {_amount(result, bound)}"
-        for family, bound in zip(FAMILIES, (high, -low), strict=True)
-        if bound > 0
-    ]
-    return f"{', or '.join(bounds).capitalize() or 'The two families score exactly alike'}."
-
-
-def _one_model(result: Comparison) -> str:
-    advice, entries = result.recommendation, {entry.model: entry for entry in result.leaderboard}
-    fit = duration(entries[advice.model].fit_seconds)
-    if advice.model == advice.best:
-        return f"Use {advice.model}: no cheaper model is shown to match it. It fits in {fit}."
-    worst = advice.shortfall[1]
-    standing = f"at most {_amount(result, worst)} behind" if worst > 0 else "no worse than"
+def _to_ship(result: Comparison) -> str:
+    advice, (low, high) = result.recommendation, result.recommendation.ensemble_interval
+    scores = (
+        f"scores {number(result.ensembles[ALL].score)} in {result.metric.label}, where a constant "
+        f"guess scores {number(result.constant[result.metric.name])}"
+    )
+    if advice.model is None:
+        return f"None. The ensemble {scores}."
+    if advice.model != ENSEMBLE:
+        return f"Use {advice.model}, as predict and export do. It {scores}."
+    standing = "no clear gain over"
+    if low > 0 or high < 0:
+        standing = (
+            f"{_amount(result, advice.ensemble_gain)} {'better' if low > 0 else 'worse'} than"
+        )
     return (
-        f"Use {advice.model}: it is {standing} {advice.best}, the best on validation rows, and "
-        f"fits in {fit} rather than {duration(entries[advice.best].fit_seconds)}."
+        f"Use the ensemble, as predict and export do. It {scores}. That is {standing} "
+        f"{advice.best}, the best single model on validation rows."
     )
 
 
-def _ensemble(result: Comparison) -> str:
-    advice, (low, high) = result.recommendation, result.recommendation.ensemble_interval
-    score = f"It scores {number(result.ensembles[ALL].score)}"
-    if low > 0:
-        gain = f"better than {advice.best} by {_amount(result, advice.ensemble_gain)}"
-    elif high < 0:
-        gain = f"worse than {advice.best} by {_amount(result, advice.ensemble_gain)}"
-    else:
-        gain = f"no clear gain over {advice.best}"
-    return f"{score}, {gain}; the gain's 95% interval is {_range(result, low, high)}."
+def _stakes(result: Comparison) -> str | None:
+    advice, chances = result.recommendation, result.verdict.chances
+    if not chances or advice.largest_cost is None or result.verdict.rests_on_few_rows:
+        return None
+    cost = f"at most {_amount(result, advice.largest_cost)}" if advice.largest_cost else "nothing"
+    odds = (
+        f"{chances['trees']:.0%} that trees lead by enough to matter, {chances['networks']:.0%} "
+        f"that networks do, and {chances['tie']:.0%} for a tie"
+    )
+    opening = "Choosing" if result.verdict.fair else "At this budget, choosing"
+    return f"{opening} {advice.family} costs {cost}. The chances are {odds}."
+
+
+def _what_settles(result: Comparison) -> str | None:
+    advice = result.recommendation
+    if advice.settled_by == "time" and result.sample:
+        return "More time may settle it, as it buys more rows: a larger --time and a new --out."
+    if advice.settled_by == "time":
+        return "More time may settle it. A larger --time extends this run."
+    if advice.settled_by == "rows":
+        rows = advice.rows_needed and float(f"{advice.rows_needed:.2g}")
+        how_many = (
+            f": about {counted(rows, 'row')} in all, if the gap stays as it is" if rows else ""
+        )
+        return f"More time is unlikely to settle it, but more rows would{how_many}."
+    return None
 
 
 def _latest_rows(result: Comparison) -> str | None:
@@ -118,21 +178,6 @@ def _latest_rows(result: Comparison) -> str | None:
         f"For want of a sound refit, predict has not learnt from them in {listed(lacking)}. "
         "A larger budget may mend that."
     )
-
-
-def _more_time(result: Comparison) -> str | None:
-    outlooks = {
-        "helps": "{} were still improving, so more time should help them.",
-        "unknown": "{} had too few trials to show whether more time would help.",
-        "flat": "{} have levelled off, so more time is unlikely to help them.",
-    }
-    by_family = result.recommendation.more_time
-    sentences = [
-        sentence.format(listed(families)).capitalize()
-        for outlook, sentence in outlooks.items()
-        if (families := [family for family, each in by_family.items() if each == outlook])
-    ]
-    return " ".join(sentences) or None
 
 
 def _pretraining(result: Comparison) -> str | None:
@@ -152,11 +197,10 @@ def _pretraining(result: Comparison) -> str | None:
 def recommendation(result: Comparison) -> dict[str, str]:
     """Sentences by their titles."""
     sentences = {
-        "One model": _one_model(result),
-        "The ensemble": _ensemble(result),
+        "The model to ship": _to_ship(result),
+        "What is at stake": _stakes(result),
+        "What would settle it": _what_settles(result),
         "The latest rows": _latest_rows(result),
-        "What is at stake": _largest_gap(result),
-        "More time": _more_time(result),
         "Pretraining": _pretraining(result),
     }
     return {title: sentence for title, sentence in sentences.items() if sentence}

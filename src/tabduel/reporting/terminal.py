@@ -45,7 +45,10 @@ def _leaderboard(result: Comparison) -> Table:
         table.add_row(
             plain(entry.model), family, *scores, str(entry.trials), duration(entry.fit_seconds)
         )
-    table.add_row("ensemble", "", "", "", number(result.ensembles[ALL].score), style="bold")
+    for name, ensemble in reversed(result.ensembles.items()):
+        label, style = ("ensemble", "bold") if name == ALL else (name, FAMILY_STYLES.get(name, ""))
+        table.add_row(label, "", "", "", number(ensemble.score), style=style)
+    table.add_row("constant guess", "", number(result.constant[result.metric.name]), style="dim")
     return table
 
 

@@ -42,7 +42,11 @@ class Migration:
 
     def task(self, description: str) -> Json:
         saved = json.loads(description)
-        return saved | {"schema": lift_schema(saved["schema"])} if self.needed else saved
+        if not self.needed:
+            return saved
+        # Their intervals took folds for units, which is too narrow only against given test rows.
+        split = saved["split"] | {"folds_are_units": not saved["split"]["fixed_test"]}
+        return saved | {"schema": lift_schema(saved["schema"]), "split": split, "spare": 0}
 
     def saved_fit(self, model: str, saved: bytes) -> bytes:
         if not self.needed:
@@ -109,6 +113,8 @@ def _lift_notes(notes: Json) -> Json:
         "sample": notes.get("sample"),
         "portfolio": notes.get("portfolio", []),
         "refits": refits | {"judged_on_test": refits["judged_on"] == "test"},
+        "contestant_size": 1,
+        "most_fits": None,
     }
     lifted["margin"] = notes.get("margin", 0.01)
     if recipe := notes.get("recipe"):

@@ -8,6 +8,7 @@ import numpy as np
 
 AS_IS = "as-is"  # the view of a table that no probe has changed
 ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
+SHORTENED = "to fit the budget, it trains for"  # how the note starts of a resized configuration
 UNSAVED = "it could not be saved"  # how the note starts of a fit that has scores, but no model
 
 
@@ -46,6 +47,10 @@ class TrialKey(NamedTuple):
     view: str
     model: str
     config: int
+
+    @property
+    def arm(self) -> ArmKey:
+        return ArmKey(self.task, self.view, self.model)
 
 
 class Key(NamedTuple):

@@ -1,9 +1,9 @@
 """A run as it stood at one moment, to be read and never changed. Analysis sees nothing else."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import pandas as pd
 
@@ -36,6 +36,11 @@ class Results(Generic[AnySpec]):
                 f"The run in {self.folder} holds no table yet; run its command again."
             )
         return next(iter(self.tasks.values()))
+
+    def with_first_folds(self) -> Self:
+        """A comparison on the folds that it began with, which are those that `why` probes."""
+        task = self.task.with_folds(self.state.setup.folds or len(self.task.split.folds))
+        return replace(self, tasks={task.name: task})
 
     @property
     def trials(self) -> pd.DataFrame:

@@ -62,16 +62,17 @@ def unpack_arrays(packed: bytes) -> dict[str, np.ndarray]:
 def pack_task(task: Task) -> tuple[str, bytes]:
     """All of a task but its features: a JSON description, and arrays."""
     table, split = task.table, task.split
-    plain = [field.name for field in fields(split) if field.name not in ("folds", "units")]
+    plain = [field.name for field in fields(split) if field.name not in ("folds", "spare", "units")]
     description = {
         "schema": table.schema.to_json(),
         "findings": [asdict(finding) for finding in table.findings],
         "split": {name: getattr(split, name) for name in plain},
         "folds": len(split.folds),
+        "spare": len(split.spare),
     }
     rows = {
         f"{part}{number}": getattr(fold, part).astype(np.int32)
-        for number, fold in enumerate(split.folds)
+        for number, fold in enumerate((*split.folds, *split.spare))
         for part in PARTS
     }
     return json.dumps(description), pack_arrays(target=table.target, units=split.units, **rows)
@@ -81,5 +82,7 @@ def unpack_task(name: str, saved: dict[str, Any], packed: bytes, features: pd.Da
     arrays = unpack_arrays(packed)
     findings = msgspec.convert(saved["findings"], tuple[Finding, ...])
     table = Table(features, arrays["target"], Schema.from_json(saved["schema"]), findings)
-    folds = (Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in range(saved["folds"]))
-    return Task(name, table, Split(tuple(folds), arrays["units"], **saved["split"]))
+    count, numbers = saved["folds"], range(saved["folds"] + saved["spare"])
+    folds = tuple(Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in numbers)
+    split = Split(folds[:count], arrays["units"], **saved["split"], spare=folds[count:])
+    return Task(name, table, split)

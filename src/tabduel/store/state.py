@@ -44,6 +44,9 @@ class Setup:
     sample: int | None = None  # the rows used, if the budget did not allow all
     portfolio: tuple[tuple[str, Params], ...] = ()
     refits: RefitRule = RefitRule()
+    folds: int = 0  # that it began with; 0 for the split's own
+    contestant_size: int = 5  # the most configurations that a family's contestant blends
+    most_fits: int | None = 48  # that a model handed back aims to hold
 
 
 class Member(NamedTuple):
@@ -135,6 +138,7 @@ class State:
     probes: ProbePlan | None = None
     # A comparison's.
     setup: Setup = Setup()
+    folds: int = 0  # in use; 0 for the split's own
     margin: float = DEFAULT_MARGIN
     recipe: Recipe | None = None  # None until the search has ended
     explanation: Explanation | None = None

@@ -89,7 +89,8 @@ class Store:
         query = "SELECT digest, description, arrays FROM tasks WHERE name=?"
         digest, description, arrays = self._db.execute(query, [name]).fetchone()
         frame = pd.read_parquet(self._table_path(digest)) if features else pd.DataFrame()
-        return snapshot.unpack_task(name, self._migration.task(description), arrays, frame)
+        task = snapshot.unpack_task(name, self._migration.task(description), arrays, frame)
+        return task.with_folds(self.state.folds) if self.state.folds else task
 
     def row_labels(self) -> pd.Index:
         """What the user calls each row of a comparison's table; without that, their numbers."""

@@ -48,11 +48,12 @@ class Job:
     device: str = "cpu"
     limit: float = math.inf  # seconds of fitting after which the learner should stop
     turn: float = math.inf  # the same, to leave time for other jobs; overrunning it is no fault
+    note: str = ""  # for a fit that ends well
     end: float = math.inf  # the same as a moment, on the clock of `time.time`
 
     def result(self, status: Status, note: str = "", **measured: Any) -> Fit:
         about = (self.key, self.identity, self.model.family, self.params)
-        return Fit(*about, status, note, **measured)
+        return Fit(*about, status, note or self.note, **measured)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Arm:
     view: View = field(default_factory=View)
     tpe: bool = False
     pooled: bool = False  # it chooses on the mean over folds, rather than within each fold
-    save_models: bool = False
+    saved_folds: int = 0  # the first so many folds' models are saved
     trains_for_metric: bool = False  # otherwise for the papers' own losses
     first: Sequence[Params] = ()  # per fold, to try in place of the default
     portfolio: Portfolio = field(default_factory=Portfolio)
@@ -116,16 +117,22 @@ class Arm:
         else:
             params = random_params(self.space, self.classify, self.seed, self.model.name, config)
         return self.model.with_defaults(
-            params | self.space.for_users if self.save_models else params
+            params | self.space.for_users if self.saved_folds else params
         )
 
     def _seed(self, *names: object) -> int:
         return int(digest(self.seed, self.model.name, *names), 16) % 2**31
 
+    @cached_property
+    def size(self) -> Size:
+        return fit_size(len(self.task.split.folds[0].train), self.task.table.schema)
+
     def cost(self, params: Params) -> float:
         """The model's own estimate of one fit's seconds."""
-        schema, rows = self.task.table.schema, len(self.task.split.folds[0].train)
-        return self.model.cost(params, fit_size(rows, schema))
+        return self.model.cost(params, self.size)
+
+    def shortened(self, params: Params, share: float) -> Params:
+        return self.model.shortened(params, share, self.size.rows)
 
     @property
     def objective(self) -> str | None:
@@ -142,4 +149,4 @@ class Arm:
         fit = digest(self.task_digest, self.view.name, self.model.name, params, fold, seed)
         what = (self.model, self.space, self.view, params, self.metric.name, self.objective)
         identity = fit_identity(fit, *self._definition)
-        return Job(self.fit_key(config, fold), identity, *what, seed, self.save_models)
+        return Job(self.fit_key(config, fold), identity, *what, seed, fold < self.saved_folds)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tabduel.analysis.comparison import PRETRAINING_PAIR
-from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.analysis.scoreboard import Scoreboard, saved_folds
 from tabduel.errors import InputError
 from tabduel.metrics import METRICS, Metric, choose_metric
 from tabduel.models.base import Model
@@ -24,13 +24,13 @@ from tabduel.store.state import DEFAULT_MARGIN, RefitRule, Setup
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.study.checks import check_search, require_like_fits
+from tabduel.study.duel_plan import DuelPlan
 from tabduel.study.keeping import ModelKeeper
 from tabduel.study.portfolio import Portfolio, size_name
 from tabduel.study.refitting import early_refits
 from tabduel.study.resources import Resources
-from tabduel.study.sample_size import affordable_rows
+from tabduel.study.sample_size import affordable_folds, affordable_rows
 from tabduel.study.session import open_session
-from tabduel.study.time_plan import TimePlan
 from tabduel.tables.limits import MIN_ROWS
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import Source, TableOptions
@@ -67,9 +67,11 @@ def compared(
     """Run or resume the study, and give its store, still locked, and the models asked for."""
     models, sample = get_models(options.models), None  # the workers import meanwhile
 
+    forward = table.order_by is not None  # each of its folds tests on another time
+
     def choose_sample(loaded: Table) -> int | None:
         nonlocal sample
-        sample = affordable_rows(loaded, models, options.space, resources.budget)
+        sample = affordable_rows(loaded, models, options.space, resources.budget, forward)
         return sample
 
     task = prepare_task(
@@ -80,10 +82,11 @@ def compared(
         extra = read_new_rows(options.unlabelled, task.table.schema, reading).features
         task, named = replace(task, unlabelled=extra), {model.name for model in models}
         models += [get_model(name) for name in PRETRAINING_PAIR if name not in named]
+    folds = affordable_folds(task, models, options.space, resources.budget, forward)
     spec = _spec(task, table, options)
     folder = options.out or first_free(Path("runs", _folder_name(task)), spec, task.table)
     with Store.start(Path(folder), spec, task.table) as store:
-        stored = replace(_stored_task(store, task, sample), unlabelled=task.unlabelled)
+        stored = replace(_stored_task(store, task, sample, folds), unlabelled=task.unlabelled)
         arms = _arms(store, stored, models)
         require_like_fits(store, arms)
         store.set_row_labels(task.row_labels)
@@ -124,22 +127,23 @@ def _require_computable(metric: Metric, task: Task) -> None:
             )
 
 
-def _stored_task(store: Store, task: Task, sample: int | None) -> Task:
-    """Once it has a result, a run keeps its name, sample and portfolio, whatever comes later."""
+def _stored_task(store: Store, task: Task, sample: int | None, folds: int) -> Task:
+    """Once it has a result, a run keeps the setup that it began with."""
     if store.task_digests():
         stored = store.results().task
-        if sample == store.state.setup.sample:
+        setup, has_result = store.state.setup, Scoreboard(store.results()).models
+        if sample == setup.sample:
             store.add_task(replace(task, name=stored.name))  # refused if the folds differ
-            return store.task(stored.name)
-        if Scoreboard(store.results()).models:
+        if has_result or (sample, folds) == (setup.sample, setup.folds):
             return store.task(stored.name)
         store.drop_tasks()
     spec = store.spec
     portfolio = Portfolio.learnt(spec.space, size_name(task.own_rows))
     refits = RefitRule.in_time_order() if spec.order_by else RefitRule()
-    store.update(setup=Setup(sample, tuple(portfolio.entries), refits), recipe=None)
+    setup = Setup(sample, tuple(portfolio.entries), refits, folds)
+    store.update(setup=setup, folds=folds, recipe=None)
     store.add_task(task)
-    return task
+    return task.with_folds(folds)
 
 
 def comparison_arm(store: Store, task: Task, model: Model) -> Arm:
@@ -153,7 +157,7 @@ def _arms(store: Store, task: Task, models: Sequence[Model]) -> list[Arm]:
     return [
         replace(
             comparison_arm(store, task, model),
-            save_models=True,
+            saved_folds=saved_folds(store.state.setup, task.split),
             portfolio=Portfolio(store.state.setup.portfolio),
             urgent=task.unlabelled is not None and model.name in PRETRAINING_PAIR,
         )
@@ -165,11 +169,18 @@ def _search(store: Store, arms: Sequence[Arm], resources: Resources) -> None:
     task = arms[0].task
     leaders = Leaders(arms[0].metric, len(task.split.folds), store.results().fits_of(AS_IS))
     keeper = ModelKeeper(store, arms)
-    tested = sum(len(fold.test) for fold in task.split.folds)
-    for_report = 3 + 2e-6 * tested * len(arms) * max(1, len(task.table.schema.classes))
+    tested = sum(len(fold.test) for fold in (*task.split.folds, *task.split.spare))
+    for_report = 3 + 1e-6 * tested * len(arms) * max(1, len(task.table.schema.classes))
     with open_session(store, resources, "search_effort") as session:
         keeper.repair(session)
         end, reserve = session.clock.end - for_report, for_report + keeper.reserve(session.clock)
-        planner = partial(TimePlan, interlude=early_refits(session, arms, end))
+        # A further fold would put out of the contest any model that this command does not fit.
+        everyone = set(Scoreboard(store.results()).models) <= {arm.model.name for arm in arms}
+        planner = partial(
+            DuelPlan,
+            most_folds=len(task.split.folds) + everyone * len(task.split.spare),
+            use_folds=lambda count: store.update(folds=count, recipe=None),
+            refits=early_refits(store, arms, end),
+        )
         session.search(arms, reserve, leaders, keeper.observe, planner)
         keeper.finish(session, end)

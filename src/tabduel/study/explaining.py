@@ -39,8 +39,8 @@ def explain_models(
     columns, increases = list(board.task.table.schema.roles), _increases(saved, blends)
     attention, row_shares = tabnet and _attention(saved, tabnet), None
     if tabnet and attention and new is not None:
-        by_fold = (_masks_and_shares(saved, tabnet, fold, new)[1] for fold in board.folds)
-        shares = sum(by_fold, np.zeros(())) / len(board.folds)
+        by_fold = (_masks_and_shares(saved, tabnet, fold, new)[1] for fold in board.saved_folds)
+        shares = sum(by_fold, np.zeros(())) / len(board.saved_folds)
         attention = replace(attention, rows=shares[:ROWS_IN_REPORT].tolist())
         row_shares = pd.DataFrame(shares, columns=columns)
     return Explanation(recipe, columns, increases, attention), row_shares
@@ -58,8 +58,10 @@ def _held_out(board: Scoreboard, fold: int) -> np.ndarray:
 def _increases(saved: SavedModels, blends: dict[str, Weights]) -> dict[str, list[list[float]]]:
     board = saved.board
     candidates = sorted({each for weights in blends.values() for each in weights})
-    increases: dict[str, list[list[float]]] = {name: [[] for _ in board.folds] for name in blends}
-    for fold in board.folds:
+    increases: dict[str, list[list[float]]] = {
+        name: [[] for _ in board.saved_folds] for name in blends
+    }
+    for fold in board.saved_folds:
         rows, random = _held_out(board, fold), np.random.default_rng(fold)
         features, target = saved.features.iloc[rows], board.task.table.target[rows]
         members = [saved.member(board.key(each, fold)) for each in candidates]
@@ -88,7 +90,7 @@ def _attention(saved: SavedModels, tabnet: Candidate) -> Attention:
     """Steps mean different things in different fits, so the masks are the first fold's."""
     folds = [
         _masks_and_shares(saved, tabnet, fold, saved.features.iloc[_held_out(saved.board, fold)])
-        for fold in saved.board.folds
+        for fold in saved.board.saved_folds
     ]
     shares = np.mean([each.mean(axis=0) for _, each in folds], axis=0)
     return Attention(tabnet.model, shares.tolist(), folds[0][0].tolist(), [])

@@ -60,7 +60,7 @@ def encode(task: Task, job: Job) -> Encoded:
 
 def unlabelled_rows(task: Task, fold: int) -> pd.DataFrame:
     """Without any that equal a test row: people pass files that hold the labelled rows too."""
-    extra, tested = task.unlabelled, task.table.features.iloc[task.split.folds[fold].test]
+    extra, tested = task.unlabelled, task.table.features.iloc[task.split.fold(fold).test]
     assert extra is not None
     hashes = row_hashes(pd.concat([extra, tested]))
     return extra[~np.isin(hashes[: len(extra)], hashes[len(extra) :])]

@@ -74,7 +74,7 @@ class ModelKeeper:
 
         def obtainable(candidate: Candidate) -> bool:
             repeatable = candidate.model in self.arms.keys() - board.unsaveable
-            repeatable = repeatable and not board.truncated.loc[candidate].any()
+            repeatable = repeatable and candidate not in board.cut_short
             return repeatable or board.keys([candidate]) <= board.results.saved
 
         recipe = choose_recipe(board, obtainable)

@@ -58,7 +58,7 @@ def probe(store: Store, named: list[Model] | None, trust: Trust, resources: Reso
 
 def _without_superseded(store: Store, plan: ProbePlan) -> ProbePlan:
     """New champions are probed afresh, and get the whole budget."""
-    board = finished_board(store.results())
+    board = finished_board(store.results().with_first_folds())
     stale = superseded(board, plan)
     if stale or has_other_basis(plan, family_champions(board)):
         store.update(probe_effort=Effort())
@@ -136,11 +136,12 @@ def _probe_comparison(
     session: Session, plan: ProbePlan, named: list[Model] | None, trust: Trust
 ) -> None:
     store, budget = session.store, session.budget
-    board = finished_board(store.results())
+    board = finished_board(store.results().with_first_folds())
     champions = family_champions(board)
     if not (named or champions):
         raise InputError("This run has neither trees nor networks; name models with --models.")
     models, task = _line_up(named, champions, trust), store.task(board.task.name)
+    task = task.with_folds(len(board.folds))
     names = [model.name for model in models]
     first = {model.name: _tuned_params(board, model) for model in models} | plan.first
     trials = {name: max(plan.trials.get(name, 1), budget.trials or 1) for name in names}

@@ -16,12 +16,10 @@ from tabduel.probes.view import AllRows
 from tabduel.store.records import Candidate
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm, Job
+from tabduel.study.duel_plan import Refits
 from tabduel.study.plans import ListPlan
 from tabduel.study.session import Session
-from tabduel.study.time_plan import Interlude
 from tabduel.tables.table import Split
-
-LEAST_SHARE, MOST_SHARE = 0.04, 0.12  # of the time left, that is kept back for refits
 
 
 def growth(split: Split) -> float:
@@ -30,9 +28,9 @@ def growth(split: Split) -> float:
 
 
 def refit_params(store: Store, board: Scoreboard, model: Model, member: Candidate) -> Params:
-    """With no rows left to stop on, it trains about as long as the folds' fits did."""
+    """With no rows left to stop on, it trains about as long as the like fits did."""
     params = board.params(member, board.refit_key(member).fold)
-    alike = [fold for fold in board.folds if board.params(member, fold) == params]  # TPE's differ
+    alike = [fold for fold in board.saved_folds if board.params(member, fold) == params]
     lengths = [saved_length(store.saved_model(board.key(member, fold))) for fold in alike]
     return params | model.refit_params(params, round(np.median(lengths)), growth(board.task.split))
 
@@ -62,20 +60,15 @@ def _wanted(
     return jobs
 
 
-def early_refits(session: Session, arms: Sequence[Arm], end: float) -> Interlude | None:
+def early_refits(store: Store, arms: Sequence[Arm], end: float) -> Refits:
     """Under a time budget, the members so far are refitted while the search goes on."""
-    if session.budget.seconds is None:
-        return None
 
     def jobs() -> list[tuple[Job, float]]:
-        board = Scoreboard(session.store.results())
+        board = Scoreboard(store.results())
         members = to_refit(board, recipe_from_saved_models(board))
-        return _wanted(session.store, board, {a.model.name: a for a in arms}, members, end)
+        return _wanted(store, board, {arm.model.name: arm for arm in arms}, members, end)
 
-    defaults = sum(arm.cost(arm.planned[0]) for arm in arms)
-    seconds = growth(arms[0].task.split) * defaults / session.workers.size
-    left = max(end - time.time(), 0)
-    return Interlude(float(np.clip(seconds, LEAST_SHARE * left, MOST_SHARE * left)), jobs)
+    return Refits(growth(arms[0].task.split), jobs)
 
 
 def refit(

@@ -1,48 +1,70 @@
-"""How many of a table's rows a time budget can afford."""
+"""How many folds, and how many of a table's rows, a time budget can afford."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from tabduel.models.base import Model, Size
 from tabduel.study.arm import fit_size
 from tabduel.study.budget import Budget
 from tabduel.study.portfolio import Portfolio, size_name
-from tabduel.tables.table import Table
+from tabduel.tables.table import FOLDS, Table, Task
 
-FOLDS, TRAINING_SHARE = 5, 0.64
-USABLE_SHARE = 0.8  # of a family's time, once start-up and the report are paid for
-FEWEST_ROWS = 2000  # a smaller table gets repeated folds, which cost as much
+TRAINING_SHARE = 0.64
+USABLE_SHARE = 0.65  # of a family's time, once start-up, refits and the report are paid for
+FEWEST_FOLDS = 3  # with two, nothing could be said of the noise of training
+FEWEST_ROWS = 2000
+ROWS_FOR_FEWER_FOLDS = 8000  # a smaller table needs every row as a test row
+FIRST = 3  # configurations per family, that the first folds should afford
 STEP = 0.9
 
 
+def _first_costs(
+    models: Sequence[Model], space: str, rows: int, size: Size, count: int
+) -> list[float]:
+    """Per family, one fold's seconds for the first `count` configurations in its order."""
+    portfolio, options = Portfolio.learnt(space, size_name(rows)), defaultdict(list)
+    for model in models:
+        for config, params in enumerate(portfolio.configurations(model.name, model.space(space))):
+            place = config > 0, portfolio.turn(model.name, config)
+            options[model.family].append((place, model.cost(params, size)))
+    options.pop("baseline", None)
+    return [sum(seconds for _, seconds in sorted(each)[:count]) for each in options.values()]
+
+
+def _folds_for(costs: Sequence[float], budget: Budget) -> float:
+    """How many folds at these costs each family's share of the budget pays for."""
+    if budget.seconds is None or not costs:
+        return math.inf
+    seconds = USABLE_SHARE * budget.seconds
+    return seconds * budget.workers / len(costs) / max(costs) if max(costs) <= seconds / 2 else 0
+
+
 def affordable_rows(
-    table: Table, models: Sequence[Model], space: str, budget: Budget
+    table: Table, models: Sequence[Model], space: str, budget: Budget, forward: bool = False
 ) -> int | None:
     """The most rows at which each family can finish its first configuration, or None for all."""
-    families = {model.family for model in models} - {"baseline"}
-    if budget.seconds is None or not families:
-        return None
-    share = USABLE_SHARE * budget.seconds * budget.workers / len(families)
-    per_fit = min(share / FOLDS, USABLE_SHARE * budget.seconds / len(families))
-
-    rows = total = len(table.target)
-    portfolio = Portfolio.learnt(space, size_name(total))
-
-    def first_cost(family: str, size: Size) -> float:
-        """Of the default that the time plan starts the family with."""
-        _, seconds = min(
-            (
-                portfolio.turn(m.name, 0),
-                m.cost(portfolio.configurations(m.name, m.space(space))[0], size),
-            )
-            for m in models
-            if m.family == family
-        )
-        return seconds
 
     def affordable(rows: int) -> bool:
         size = fit_size(int(TRAINING_SHARE * rows), table.schema)
-        return all(first_cost(family, size) <= per_fit for family in families)
+        fewest = FOLDS if forward or rows < ROWS_FOR_FEWER_FOLDS else FEWEST_FOLDS
+        return _folds_for(_first_costs(models, space, total, size, 1), budget) >= fewest
 
+    rows = total = len(table.target)
     while rows > FEWEST_ROWS and not affordable(rows):
         rows = max(FEWEST_ROWS, int(round(rows * STEP, -2)))
     return rows if rows < total else None
+
+
+def affordable_folds(
+    task: Task, models: Sequence[Model], space: str, budget: Budget, forward: bool = False
+) -> int:
+    """How many folds to begin with. A big table gets fewer folds, and not weaker models."""
+    split = task.split
+    if budget.seconds is None or forward:
+        return len(split.folds)
+    if len(split.learnable()) < ROWS_FOR_FEWER_FOLDS:
+        return FOLDS
+    size = fit_size(len(split.folds[0].train), task.table.schema)
+    folds = _folds_for(_first_costs(models, space, task.own_rows, size, FIRST), budget)
+    return int(min(max(folds, FEWEST_FOLDS), FOLDS))

@@ -1,9 +1,9 @@
-"""Which fit comes next under a time budget."""
+"""Which fit comes next in a benchmark under a time budget."""
 
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tabduel.store.records import SCORED, ArmKey, Fit, Key, Status
@@ -34,30 +34,11 @@ class _Search:
             self.jobs = ()
 
 
-@dataclass(frozen=True)
-class Interlude:
-    """Fits that are no trials, to run late in the search so that no worker idles beside them."""
-
-    seconds: float  # kept back from the search until they start
-    jobs: Callable[[], Sequence[tuple[Job, float]]]  # each with its likely seconds
-
-
 class TimePlan:
-    """Gives each family equal compute: for its defaults, then its portfolio, then its draws.
+    """Gives each family equal compute: for its defaults, then its draws. No score steers it."""
 
-    No score steers it: one fold's validation rows are another's test rows.
-    """
-
-    def __init__(
-        self,
-        arms: Sequence[Arm],
-        history: History,
-        end: float,
-        workers: Workers,
-        interlude: Interlude | None = None,
-    ) -> None:
+    def __init__(self, arms: Sequence[Arm], history: History, end: float, workers: Workers) -> None:
         self.history, self.end, self.workers = history, end, workers
-        self.interlude = interlude
         self.searches = {arm.key: _Search(arm) for arm in arms}
         self.queue: deque[Job | Fit] = deque()
         self.promised: dict[Key, float] = {}  # estimated seconds of queued and running fits
@@ -74,10 +55,6 @@ class TimePlan:
         return any(search.out_of_time for search in self.searches.values())
 
     def next(self) -> Job | Fit | None:
-        if self.interlude and not self.queue and self._time_left() < self.interlude.seconds:
-            jobs, self.interlude = self.interlude.jobs(), None
-            self.queue += [job for job, _ in jobs]
-            self.promised |= {job.key: seconds for job, seconds in jobs}
         while not self.queue and (search := self._neediest()):
             self._queue_configuration(search)
         if not self.queue:
@@ -85,8 +62,6 @@ class TimePlan:
         job = self.queue.popleft()
         if isinstance(job, Fit):
             return job
-        if job.key.arm not in self.searches:
-            return replace(job, end=self.end)
         left = self.end - time.time()
         if left <= 0:
             return job.result(Status.SKIPPED, "the time budget ran out before it could start")
@@ -96,8 +71,7 @@ class TimePlan:
 
     def finished(self, fit: Fit) -> None:
         self.promised.pop(fit.key, None)
-        if not (search := self.searches.get(fit.key.arm)):
-            return
+        search = self.searches[fit.key.arm]
         earlier = self.history.past.get(fit.key)
         self.history.record(fit)
         if fit.status == Status.OK:
@@ -108,7 +82,7 @@ class TimePlan:
                 search.record_setback(fit.key.config)
 
     def _time_left(self) -> float:
-        return self.end - time.time() - (self.interlude.seconds if self.interlude else 0)
+        return self.end - time.time()
 
     def _abandon_other_folds(self, failed: Fit) -> None:
         """A configuration that lacks a fold does not compete, so its other folds would be waste."""
@@ -121,8 +95,7 @@ class TimePlan:
         )
 
     def _advance(self, search: _Search) -> None:
-        baseline = search.arm.model.family == "baseline"
-        trials = min(search.arm.trials, MOST_BASELINE_TRIALS if baseline else MOST_TRIALS)
+        trials = most_trials(search.arm)
         search.jobs = ()
         while not search.jobs and search.config + 1 < trials:
             search.config += 1
@@ -133,8 +106,7 @@ class TimePlan:
         """Seconds spent or promised, per arm and per family."""
         by_arm = {name: self.history.seconds[each.arm] for name, each in self.searches.items()}
         for key, seconds in self.promised.items():
-            if key.arm in by_arm:
-                by_arm[key.arm] += seconds
+            by_arm[key.arm] += seconds
         by_family: dict[str, float] = defaultdict(float)
         for name, seconds in by_arm.items():
             by_family[self.searches[name].arm.model.family] += seconds
@@ -144,11 +116,9 @@ class TimePlan:
         by_arm, by_family = self._used()
 
         def priority(search: _Search) -> tuple:
-            arm, config, model = search.arm, search.config, search.arm.model
-            used = by_family[model.family] / _weight(model.family)
-            urgent = arm.urgent and config == 0
-            after = (by_arm[arm.key] + self._need(search.jobs)) / arm.portfolio.share(model.name)
-            return used, config > 0, not urgent, arm.portfolio.turn(model.name, config), after
+            family = search.arm.model.family
+            after = by_arm[search.arm.key] + self._need(search.jobs)
+            return by_family[family] / family_weight(family), search.config > 0, after
 
         return min(
             (each for each in self.searches.values() if each.jobs), key=priority, default=None
@@ -169,7 +139,9 @@ class TimePlan:
         still_running = sum(self.promised.values()) / 2  # on average they are half done
         free = self._time_left() * self.workers.size - still_running
         pool = free + sum(used[each] for each in sharing)
-        return min(free, pool * _weight(family) / sum(map(_weight, sharing)) - used[family])
+        return min(
+            free, pool * family_weight(family) / sum(map(family_weight, sharing)) - used[family]
+        )
 
     def _queue_configuration(self, search: _Search) -> None:
         jobs, family = search.jobs, search.arm.model.family
@@ -203,13 +175,14 @@ class TimePlan:
         self.queue += [job.result(Status.SKIPPED, note) for job in search.jobs]
         search.out_of_time = True
         self._advance(search)
-        planned = search.config < len(search.arm.planned)  # the next may be far cheaper
-        if not planned:
-            search.record_setback(config)
-        never_ran = not planned and not self.history.seconds[search.arm]
-        if never_ran or time.time() > self.end:
+        search.record_setback(config)
+        if not self.history.seconds[search.arm] or time.time() > self.end:
             search.jobs = ()
 
 
-def _weight(family: str) -> float:
+def most_trials(arm: Arm) -> float:
+    return min(arm.trials, MOST_BASELINE_TRIALS if arm.model.family == "baseline" else MOST_TRIALS)
+
+
+def family_weight(family: str) -> float:
     return BASELINE_SHARE if family == "baseline" else 1

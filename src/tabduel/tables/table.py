@@ -9,6 +9,8 @@ import pandas as pd
 
 from tabduel.tables.schema import Schema
 
+FOLDS = 5  # of one round of cross-validation
+
 
 @dataclass(frozen=True)
 class Consequence:
@@ -68,9 +70,21 @@ class Split:
     folds: tuple[Fold, ...]
     units: np.ndarray  # per table row; rows that share a unit are not independent evidence
     description: str  # for the report, in plain sentences
-    repeats: int = 1  # how many times the folds cover the same rows
+    repeats: float = 1  # how many times the folds cover the same rows
     fixed_test: bool = False  # the test rows are the user's own, so they never shape the model
     stop_on_validation: bool = True  # otherwise a model carves its early-stopping rows from train
+    folds_are_units: bool = False  # each is one piece of evidence, as a stretch of time is
+    spare: tuple[Fold, ...] = ()  # further folds, which a time budget may buy
+
+    def fold(self, number: int) -> Fold:
+        return (*self.folds, *self.spare)[number]
+
+    def first(self, count: int) -> Self:
+        """With so many folds in use, and the others spare."""
+        if count == len(self.folds):
+            return self
+        folds, repeats = (*self.folds, *self.spare), max(1, count / FOLDS)
+        return replace(self, folds=folds[:count], spare=folds[count:], repeats=repeats)
 
     def learnable(self) -> np.ndarray:
         """All the rows that a model handed back may learn from, those tested on last at the end."""
@@ -86,6 +100,9 @@ class Task:
     split: Split
     unlabelled: pd.DataFrame | None = None  # further rows to pretrain on, typed like the features
     row_labels: pd.Index | None = None  # what the user calls the table's own rows
+
+    def with_folds(self, count: int) -> Self:
+        return replace(self, split=self.split.first(count))
 
     @property
     def own_rows(self) -> int:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from tabduel.analysis.benchmark import curves
 from tabduel.analysis.gap import Gap, t_quantile
-from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_outcome
+from tabduel.analysis.verdict import FAMILIES, Side, Verdict, family_chances, family_outcome
 from tabduel.store.state import DEFAULT_MARGIN
 
 FEWEST_DATASETS = 6  # with fewer, even a clean sweep has a chance above 5%
@@ -47,5 +47,13 @@ def verdict_over_tasks(runs: pd.DataFrame) -> Verdict:
     student = t_quantile(datasets) * float(by_dataset.std()) / datasets**0.5
     if _could_be_chance(by_dataset.to_numpy()):
         student = max(student, abs(lead))
-    gap = Gap(lead, float(np.abs(resampled - lead).max()), student, DEFAULT_MARGIN)
-    return Verdict(family_outcome(gap), lead, gap.interval, gap.margin, "datasets", sides)
+    gap = Gap(lead, max(float(np.abs(resampled - lead).max()), student), DEFAULT_MARGIN)
+    return Verdict(
+        family_outcome(gap),
+        lead,
+        gap.interval,
+        gap.margin,
+        "datasets",
+        sides,
+        family_chances(gap),
+    )

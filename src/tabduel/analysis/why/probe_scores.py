@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.benchmark.curves import searches
+from tabduel.analysis.constant import constant_predictions
 from tabduel.analysis.gap import loss_contrast, t_quantile
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.papers import dataset_of
@@ -75,18 +76,14 @@ class OneTable:
 
     def skill(self, cell: Cell) -> Estimate | None:
         """How far a loss lies below that of a model that ignores every column."""
-        table, blind = self.board.task.table, []
-        for fold in self.board.task.split.folds:
-            seen, classes = table.target[fold.train], len(table.schema.classes)
-            guess = np.bincount(seen, minlength=classes) / len(seen) if classes else seen.mean()
-            blind.append(np.repeat(np.array([guess]), len(fold.test), axis=0))
+        blind = constant_predictions(self.board)
         predictions = self.predictions(cell)
         return self._estimate([(1, blind), (-1, predictions)]) if predictions else None
 
     def _estimate(self, terms: Sequence[tuple[float, list[np.ndarray]]]) -> Estimate:
         task = self.board.task
-        value, *reaches = loss_contrast(self.board.metric, task.table.target, task.split, terms)
-        return Estimate(value, max(reaches))
+        contrast = loss_contrast(self.board.metric, task.table.target, task.split, terms)
+        return Estimate(contrast.value, contrast.reach)
 
 
 class ManyTasks:

@@ -65,6 +65,12 @@ class NetworkLearner(Learner):
         """More rows give an epoch more steps, or larger ones, so the epochs stay the same."""
         return {"early_stopping": False, "max_epochs": length}
 
+    def shortened(self, share: float, rows: int) -> Params:
+        """Fewer epochs, over which the learning rate still anneals if it can."""
+        epochs = max(1, int(share * likely_epochs(self.settings, rows)))
+        cycles = hasattr(self.settings, "one_cycle") and not self.settings.plateau_decay
+        return {"max_epochs": epochs} | ({"one_cycle": True} if cycles else {})
+
     def _train(
         self, train: Rows, data: Batch, stop: Batch | None, deadline: Deadline
     ) -> EarlyStopping:
@@ -112,6 +118,11 @@ def settings_of(settings: type[AnySettings], params: Params) -> AnySettings:
     return settings(**{key: value for key, value in params.items() if key in names})
 
 
+def likely_epochs(settings: Settings, rows: int) -> float:
+    """About where early stopping ends training."""
+    return min(settings.max_epochs, settings.patience + rows**0.5 / 5)
+
+
 def training_seconds(
     settings: Settings, size: Size, products: float, layers: int, input_weights: float = 0
 ) -> float:
@@ -122,4 +133,4 @@ def training_seconds(
     steps = size.rows / settings.rows_per_batch(size.rows)
     step = 3e-4 + 1e-4 * layers + 5e-9 * max(0, input_weights - CACHED_WEIGHTS)
     epoch = steps * step + size.rows * products * 1.1e-10
-    return min(settings.max_epochs, settings.patience + size.rows**0.5 / 5) * epoch
+    return likely_epochs(settings, size.rows) * epoch

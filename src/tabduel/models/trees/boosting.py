@@ -14,6 +14,7 @@ from tabduel.models.stopping import EarlyStopping, metric_loss
 NATIVE = Encoding("centred", keep_missing=True)
 PAPER_ONE_HOT = Encoding("raw", one_hot=True)
 ROUNDS = {"n_estimators": 5000, "patience": 50}
+LARGEST_RATE, FEWEST_ROUNDS = 0.5, 20
 
 
 def likely_rounds(params: Params, rows: int) -> float:
@@ -25,6 +26,13 @@ def likely_rounds(params: Params, rows: int) -> float:
 def fixed_rounds(length: int, growth: float) -> Params:
     """In place of early stopping: more rows support somewhat more rounds."""
     return {"n_estimators": round(length * growth**0.5), "patience": None}
+
+
+def fewer_rounds(params: Params, share: float, rows: int) -> Params:
+    """Larger steps cover the same ground, and the cap holds where early stopping would not."""
+    rate = min(LARGEST_RATE, params.get("learning_rate", 0.1) / share)
+    rounds = max(FEWEST_ROUNDS, round(1.5 * share * likely_rounds(params, rows)))
+    return {"learning_rate": rate, "n_estimators": min(rounds, params["n_estimators"])}
 
 
 def library_part(params: Params) -> Params:
@@ -50,6 +58,9 @@ class Booster(Learner):
     def refit_params(self, length: int, growth: float) -> Params:
         return fixed_rounds(length, growth)
 
+    def shortened(self, share: float, rows: int) -> Params:
+        return fewer_rounds(self.params, share, rows)
+
     def watched_rows(self, train: Rows, stop: Rows | None) -> tuple[Rows, Rows | None]:
         """The rows to train on and, with a patience, those to stop on."""
         if not self.params.get("patience"):
@@ -70,6 +81,9 @@ class Booster(Learner):
 class SklearnBooster(SklearnLearner):
     def refit_params(self, length: int, growth: float) -> Params:
         return fixed_rounds(length, growth)
+
+    def shortened(self, share: float, rows: int) -> Params:
+        return fewer_rounds(self.params, share, rows)
 
     def stages(self, inputs: Inputs) -> Iterator[np.ndarray]:
         """The predictions after each round."""

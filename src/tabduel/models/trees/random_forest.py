@@ -46,6 +46,9 @@ class RandomForest(Learner):
     def warm_up(self) -> None:
         importlib.import_module("sklearn.ensemble")
 
+    def shortened(self, share: float, rows: int) -> Params:
+        return {"n_estimators": max(TREES_PER_STEP, round(share * self.params["n_estimators"]))}
+
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
         from sklearn import ensemble
 
@@ -105,7 +108,8 @@ MODEL = Model(
             },
             search={
                 "max_features": Uniform(0.1, 0.8),
-                "min_samples_leaf": Rounded(LogUniform(1, 30)),
+                # A leaf of one row would put that row's label in the model file.
+                "min_samples_leaf": Rounded(LogUniform(2, 30)),
                 "max_samples": Uniform(0.5, 1),
             },
         ),

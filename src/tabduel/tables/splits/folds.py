@@ -3,16 +3,17 @@
 `copies` gives each table row the position of the first row that it is a copy of, or its own.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
 from tabduel.errors import InputError
 from tabduel.tables import limits
 from tabduel.tables.splits.sampling import sample_units, shuffled_units
-from tabduel.tables.table import Fold, Split, Table
+from tabduel.tables.table import FOLDS, Fold, Split, Table
 
-FOLDS = 5
+REPEATS = {0: 5, 20_000: 2, 200_000: 1}  # the most that time may buy, from so many rows
 MIN_TIMES = 4  # two folds, each with earlier times to train and validate on
 
 
@@ -68,7 +69,9 @@ class Splitter:
             f"validates on the latest fifth or so of the rows before it.{sampled}{note}"
         )
         advice = "add earlier rows of other classes, or split another way"
-        return self._checked(Split(tuple(folds[::-1]), self.copies, description), advice)
+        return self._checked(
+            Split(tuple(folds[::-1]), self.copies, description, folds_are_units=True), advice
+        )
 
     def against_test(self, training_rows: int) -> Split:
         """The table's rows from `training_rows` on are the user's test rows."""
@@ -80,13 +83,15 @@ class Splitter:
             )
         note = _left_out(training_rows - len(rows), "training rows that are in the test table too")
         rows, sampled = self._sample(rows, self.copies)
-        part = self._deal(rows, self.copies)
-        folds = tuple(Fold(rows[part != at], rows[part == at], test) for at in range(FOLDS))
+        parts = [self._deal(rows, self.copies) for _ in range(_most_repeats(len(rows)))]
+        folds = [Fold(rows[p != at], rows[p == at], test) for p in parts for at in range(FOLDS)]
         description = (
             f"The {len(test):,} test rows are the given ones. Each of {FOLDS} folds validates on "
             f"another fifth of the training table and learns from the rest.{sampled}{note}"
         )
-        return self._checked(Split(folds, self.copies, description, fixed_test=True))
+        return self._with_spare(
+            Split(tuple(folds[:FOLDS]), self.copies, description, fixed_test=True), folds[FOLDS:]
+        )
 
     def _cross_validation(
         self, rows: np.ndarray, units: np.ndarray, manner: str, note: str
@@ -94,19 +99,28 @@ class Splitter:
         rows, sampled = self._sample(rows, units)
         repeats = 3 if len(rows) < 500 else 2 if len(rows) < 2000 else 1
         folds = []
-        for _ in range(repeats):
+        for _ in range(_most_repeats(len(rows))):
             part = self._deal(rows, units)
             for at in range(FOLDS):
                 rest = rows[part != at]
                 validating = self._validation_rows(rest, units)
                 folds.append(Fold(rest[~validating], rest[validating], rows[part == at]))
         kind = "stratified" if self.table.schema.classes else "random"
-        again = {1: "", 2: ", drawn twice", 3: ", drawn three times"}[repeats]
         description = (
-            f"{FOLDS} {kind} folds{manner}{again}. Each validates on a fifth of the rows that it "
+            f"{FOLDS} {kind} folds{manner}. Each validates on a fifth of the rows that it "
             f"does not test on.{sampled}{note}"
         )
-        return self._checked(Split(tuple(folds), units, description, repeats))
+        split = Split(tuple(folds[: FOLDS * repeats]), units, description, repeats)
+        return self._with_spare(split, folds[FOLDS * repeats :])
+
+    def _with_spare(self, split: Split, spare: list[Fold]) -> Split:
+        """Spare folds end at the first in which some part has a single target value."""
+
+        def varies(fold: Fold) -> bool:
+            parts = (self.table.target[rows] for rows in (fold.train, fold.validation, fold.test))
+            return all(len(each) and np.ptp(each) for each in parts)
+
+        return replace(self._checked(split), spare=tuple(takewhile(varies, spare)))
 
     def _strata(self, rows: np.ndarray) -> np.ndarray:
         return self.table.target[rows] if self.table.schema.classes else np.zeros(len(rows), int)
@@ -147,6 +161,10 @@ class Splitter:
                     f"as the others are too rare or too bunched; {advice}."
                 )
         return split
+
+
+def _most_repeats(rows: int) -> int:
+    return [repeats for least, repeats in REPEATS.items() if rows >= least][-1]
 
 
 def _left_out(count: int, what: str) -> str:

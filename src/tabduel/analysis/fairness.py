@@ -1,0 +1,49 @@
+"""Whether the family that trails had its chance, and what budget would give it one."""
+
+import math
+from dataclasses import dataclass
+
+from tabduel.analysis.ensemble import Ensemble
+from tabduel.analysis.scoreboard import Scoreboard
+
+LEAST_COMPUTE = 0.7  # of the leading family's
+SPENT = 0.8  # a search that ended before this share of its time had nothing left to try
+TRUNCATED_NEEDS = 3  # times the budget, as a truncated fit does not show how long it would run
+
+
+@dataclass(frozen=True)
+class Handicap:
+    family: str
+    cause: str  # "truncated", "shortened", "compute" or "trials"
+    seconds: float | None = None  # a time budget that should remove it
+    trials: int | None = None
+
+
+def compute_seconds(board: Scoreboard, family: str) -> float:
+    fits = board.fits[board.fits.family == family]
+    return float(fits.fit_seconds.sum() + fits.predict_seconds.sum())
+
+
+def handicap(board: Scoreboard, trailing: str, leading: str, blend: Ensemble) -> Handicap | None:
+    """`blend` is the trailing family's contestant. A leader's handicap only adds to its lead."""
+    effort, members = board.results.state.search_effort, blend.weights
+
+    def budget(factor: float) -> float | None:
+        return effort.seconds and 30 * math.ceil(factor * effort.seconds / 30)
+
+    if members.keys() & board.cut_short:
+        return Handicap(trailing, "truncated", budget(TRUNCATED_NEEDS))
+    if members.keys() <= board.lengths.keys():
+        return Handicap(
+            trailing, "shortened", budget(1.5 / max(map(board.lengths.__getitem__, members)))
+        )
+    own, other = (compute_seconds(board, family) for family in (trailing, leading))
+    if own >= LEAST_COMPUTE * other:
+        return None
+    if not effort.seconds:
+        tried = board.fits.groupby("family").config.nunique()
+        fewer = tried[trailing] < tried[leading]
+        return Handicap(trailing, "trials", trials=int(tried[leading])) if fewer else None
+    if effort.interrupted or effort.spent >= SPENT * effort.seconds:
+        return Handicap(trailing, "compute", budget(1.5 * 2 * other / (own + other)))
+    return None

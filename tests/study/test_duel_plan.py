@@ -1,0 +1,128 @@
+"""How a comparison spends its time, against a simulated clock and workers."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from fakes import task_for
+from simulation import SPACE, TASK, model, simulate
+
+from tabduel.metrics import METRICS
+from tabduel.probes.view import AllRows
+from tabduel.store.records import SHORTENED
+from tabduel.study import portfolio
+from tabduel.study.arm import Arm
+from tabduel.study.budget import Budget
+from tabduel.study.duel_plan import DuelPlan, Refits
+from tabduel.study.sample_size import affordable_folds, affordable_rows
+
+FAMILIES = {"a": "trees", "b": "trees", "c": "trees", "m": "networks", "n": "networks"}
+ENTRIES = [(name, {"effort": effort}) for effort in (1, 0.7, 1.5) for name in FAMILIES]
+
+
+def line_up(seconds):
+    return [model(name, family, seconds) for name, family in FAMILIES.items()]
+
+
+def duel(models, budget, refits=None, most_folds=25, entries=ENTRIES, **options):
+    """Also the competing configurations' fits, on the folds in use."""
+    planner = partial(DuelPlan, most_folds=most_folds, use_folds=lambda _: None, refits=refits)
+    fits, ended, plan = simulate(models, budget, entries=entries, planner=planner, **options)
+    by_trial = defaultdict(dict)
+    for fit in fits:
+        if fit.status in ("ok", "truncated") and fit.key.fold < plan.whole_folds:
+            by_trial[fit.key.trial][fit.key.fold] = fit
+    whole = [each for each in by_trial.values() if len(each) == plan.whole_folds]
+    return fits, ended, [fit for each in whole for fit in each.values()]
+
+
+@pytest.mark.parametrize("workers", [1, 2, 16])
+@pytest.mark.parametrize("seed", range(9))
+def test_compute_is_equal_the_budget_is_used_and_nothing_that_competes_is_truncated(seed, workers):
+    """Each model's true cost is up to four times its estimate, or a third of it."""
+    rng = np.random.default_rng(seed)
+    slowdown = dict(zip(FAMILIES, np.exp(rng.uniform(-1.1, 1.4, 5)), strict=True))
+    seconds, folds = [(0.2, 5), (1.5, 5), (5, 3)][seed % 3]
+    budget = 110 if workers < 16 else 30
+    options = {"workers": workers, "slowdown": slowdown, "folds": folds}
+    _, ended, competing = duel(line_up(seconds), budget, **options)
+    used = Counter()
+    for fit in competing:
+        used[fit.family] += fit.fit_seconds
+    assert 0.7 * budget < ended <= budget
+    assert min(used["trees"], used["networks"]) > 0.7 * max(used.values())
+    assert {fit.status for fit in competing} == {"ok"}
+
+
+def test_a_line_up_comes_first_then_folds_then_draws():
+    fits, *_ = duel(line_up(1), 1500, most_folds=20, workers=1)
+    first_repeat = next(n for n, fit in enumerate(fits) if fit.key.fold == 5)
+    first_draw = next(n for n, fit in enumerate(fits) if fit.key.config == 3)
+    before = Counter(fit.family for fit in fits[:first_repeat] if fit.key.fold == 0)
+    assert before == {"trees": 5, "networks": 5}
+    assert {fit.key.model for fit in fits[:25]} == set(FAMILIES)
+    assert max(fit.key.fold for fit in fits[:first_draw]) == 19
+
+
+@pytest.mark.parametrize(("estimate", "slowdown"), [(20, 1), (1, 20)])
+def test_a_model_too_slow_for_its_time_is_shortened_and_not_truncated(estimate, slowdown):
+    models = [model("a", "trees", 1), model("n", "networks", estimate)]
+    _, _, competing = duel(models, 60, slowdown={"n": slowdown}, entries=())
+    networks = [fit for fit in competing if fit.key.candidate == ("n", 0)]
+    assert [fit.status for fit in networks] == ["ok"] * len(networks)
+    assert networks[0].note.startswith(SHORTENED)
+    assert len({fit.params["effort"] for fit in networks}) == 1
+
+
+def test_a_family_always_gets_one_try_on_every_fold():
+    models = [model("a", "trees", 0.2), model("n", "networks", 1000)]
+    _, _, competing = duel(models, 60, entries=())
+    assert [fit.status for fit in competing if fit.key.model == "n"] == ["truncated"] * 5
+
+
+def test_a_default_that_cannot_fit_is_skipped_with_the_time_that_it_needs():
+    fits, *_ = duel([*line_up(1), model("huge", "networks", 1000)], 110)
+    (skipped,) = [fit for fit in fits if fit.key.model == "huge"]
+    assert skipped.status == "skipped"
+    assert "s of worker time" in skipped.note
+
+
+def test_a_model_that_keeps_failing_costs_one_fit_a_configuration_and_is_left_alone():
+    fits, _, competing = duel(line_up(1), 200, failing={"a"})
+    assert sum(fit.status == "failed" for fit in fits) in (3, 4)
+    assert {fit.key.model for fit in competing} == set("bcmn")
+
+
+def test_refits_run_late_and_whole():
+    arm = Arm(TASK, "", model("a", "trees", 6), SPACE, METRICS["rmse"], 0, AllRows())
+    refits = Refits(1.5, lambda: [(arm.job(n, 4, SPACE.default), 6) for n in range(3)])
+    fits, ended, _ = duel(line_up(4), 200, refits)
+    places = [n for n, fit in enumerate(fits) if fit.key.view == "all-rows"]
+    assert [fits[n].status for n in places] == ["ok"] * 3
+    assert sum(fit.fit_seconds for fit in fits[: places[0]]) > 0.7 * 2 * 200
+    assert ended <= 200
+
+
+def by_rows(name, family, per_thousand):
+    return replace(
+        model(name, family, 1), cost=lambda p, size: p["effort"] * per_thousand * size.rows / 1000
+    )
+
+
+def test_a_big_table_loses_folds_before_it_loses_rows(monkeypatch):
+    monkeypatch.setattr(portfolio, "_learnt", lambda: {"huge": [("n", {"effort": 0.5})]})
+    task, models = (
+        task_for(np.zeros(100_000)),
+        [by_rows("a", "trees", 0.1), by_rows("n", "networks", 2)],
+    )
+
+    def afforded(seconds):
+        given = models, "compact", Budget(seconds, None, 2)
+        return affordable_rows(task.table, *given), affordable_folds(task, *given)
+
+    assert afforded(1000) == (None, 5)
+    assert afforded(300) == (None, 3)  # 64 s a fold, in 65% of the time
+    assert 0.9 * 33_900 <= afforded(100)[0] <= 33_900
+    assert affordable_rows(task.table, models, "compact", Budget(None, 1, 2)) is None
