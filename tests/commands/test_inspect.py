@@ -54,3 +54,16 @@ def test_bad_input_is_one_line_and_status_2(data, capsys):
 def test_every_keyword_is_an_option():
     assert set(table_options.TABLE) == {field.name for field in fields(TableOptions)}
     assert set(table_options.READING) == {field.name for field in fields(ReadOptions)}
+
+
+def test_with_nothing_to_report_it_says_what_it_checked(data, capsys):
+    assert run(["inspect", data, "--target", "y", "--drop", "refund, EUR"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "Checked for duplicates, far-off values, near-duplicates, leaks" in printed
+    assert "later rows" not in printed  # 60 rows are too few for that
+
+
+def test_consequences_are_in_the_metric_asked_for(data, capsys):
+    assert run(["inspect", data, "--target", "y", "--metric", "auc", "--json"]) == 0
+    consequence = json.loads(capsys.readouterr().out)["findings"][0]["consequence"]
+    assert (consequence["metric"], consequence["as_run"]) == ("auc", 1)

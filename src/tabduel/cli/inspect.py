@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 def inspect(
     data: table_options.Data,
     target: Annotated[
-        str | None, typer.Option(metavar="COL", help="The column to predict, to look for leaks.")
+        str | None, typer.Option(metavar="COL", help="The column to predict, for the whole audit.")
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For the findings' scores, as in compare.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
     **options: Any,
 ) -> None:
     """Show how a table is read, and what looks wrong with it."""
-    inspection = tabduel.inspect(data, target, **options)
+    inspection = tabduel.inspect(data, target, metric=metric, **options)
     if as_json:
         print(json.dumps(inspection.to_json(), indent=2))
     else:
@@ -38,7 +41,7 @@ def _print(inspection: "Inspection") -> None:
     console.print(plain(size, "bold"))
     classes, target = [repr(label) for label in inspection.classes], inspection.target
     if target is None:
-        console.print(plain("Pass --target to look for leaks too."))
+        console.print(plain("Pass --target to look for leaks and drift too."))
     elif not classes:
         console.print(plain(f"Target {target!r}: regression."))
     else:
@@ -59,5 +62,6 @@ def _print(inspection: "Inspection") -> None:
         if finding.option:
             lead = "Run with" if finding.undermines else "To change that:"
             console.print(plain(f"  {lead} {finding.option}", style or "dim"), soft_wrap=True)
-    if not inspection.findings:
-        console.print("Nothing looks wrong.")
+    if not any(finding.undermines for finding in inspection.findings):
+        console.print(plain(f"Checked for {listed(inspection.checked)}."))
+        console.print(plain("Only you can tell whether each column is known in time to predict."))

@@ -60,6 +60,10 @@ class TableOptions(ReadOptions):
         if sum(each is not None for each in (self.group, self.order_by, self.test)) > 1:
             raise InputError("--group, --order-by and --test each decide the split; pass only one.")
 
+    @property
+    def splits_at_random(self) -> bool:
+        return self.group is None and self.order_by is None and self.test is None
+
     def in_file_order(self, columns: Sequence[str]) -> bool:
         """Does `--order-by` mean the order of the rows, rather than one of the `columns`?"""
         return self.order_by == FILE_ORDER and FILE_ORDER not in columns

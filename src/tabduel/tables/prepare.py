@@ -9,8 +9,12 @@ import pandas as pd
 
 from tabduel.errors import InputError
 from tabduel.tables import limits, names
-from tabduel.tables.audit import checks as audit
 from tabduel.tables.audit.copies import find_copies
+from tabduel.tables.audit.entities import find_entities
+from tabduel.tables.audit.extremes import find_extremes
+from tabduel.tables.audit.leaks import find_leaks
+from tabduel.tables.audit.near_copies import join_near_copies
+from tabduel.tables.audit.order import find_time_order
 from tabduel.tables.loading import Loaded, load_table, with_test_rows
 from tabduel.tables.options import FILE_ORDER, Source, TableOptions
 from tabduel.tables.parsing.identifiers import run_together
@@ -42,7 +46,13 @@ def prepare_task(
         )
     table, copies = audited(loaded.table, options)
     splitter = Splitter(table, copies, max_rows(loaded.table), np.random.default_rng(seed))
-    columns = list(loaded.cells.columns)
+    stem = Path(source).name.split(".")[0] if isinstance(source, str | Path) else ""
+    return split_task(stem or "table", loaded, splitter, options)
+
+
+def split_task(title: str, loaded: Loaded, splitter: Splitter, options: TableOptions) -> Task:
+    """The splitter's table, with the folds that the options ask for."""
+    table, columns = splitter.table, list(loaded.cells.columns)
     if options.group is not None:
         name = names.find(options.group, columns)
         declared = name in names.find_all(options.categorical, columns)
@@ -50,7 +60,7 @@ def prepare_task(
         table = replace(table, findings=table.findings + level_findings(name, groups))
         split = splitter.by_group(name, groups.values.cat.codes.to_numpy(int))
     elif options.in_file_order(columns):
-        split = splitter.forward(FILE_ORDER, np.arange(len(copies)))
+        split = splitter.forward(FILE_ORDER, np.arange(len(table.target)))
     elif options.order_by is not None:
         name = names.find(options.order_by, columns)
         split = splitter.forward(name, _time_ranks(loaded, name))
@@ -58,11 +68,12 @@ def prepare_task(
         split = splitter.against_test(len(loaded.cells))
     else:
         split = splitter.at_random()
-    stem = Path(source).name.split(".")[0] if isinstance(source, str | Path) else ""
-    return Task(stem or "table", table, split, row_labels=loaded.labels)
+    return Task(title, table, split, row_labels=loaded.labels)
 
 
-def audited(table: Table, options: TableOptions) -> tuple[Table, np.ndarray]:
+def audited(
+    table: Table, options: TableOptions, *, near_copies: bool = True
+) -> tuple[Table, np.ndarray]:
     """The table with any test rows and all findings, and the row that each row is a copy of."""
     training = np.arange(len(table.target))
     if options.test is not None and table.schema.target:
@@ -70,10 +81,14 @@ def audited(table: Table, options: TableOptions) -> tuple[Table, np.ndarray]:
     if not table.schema.roles or len(training) < 2:
         return table, np.arange(len(table.target))
     copies, about_copies = find_copies(table)
+    if near_copies and table.schema.target:
+        copies, about_near = join_near_copies(table, copies)
+        about_copies += about_near
     originals = training[copies[training] == training]
-    findings = audit.find_leaks(table, originals) if table.schema.target else []
-    if options.group is None and options.order_by is None and options.test is None:
-        findings += audit.find_time_order(table.features) + audit.find_entities(table, originals)
+    findings = find_leaks(table, originals) if table.schema.target else []
+    if options.splits_at_random:
+        findings += find_time_order(table.features) + find_entities(table, originals)
+    findings += find_extremes(table, len(training))
     return replace(table, findings=(*findings, *table.findings, *about_copies)), copies
 
 

@@ -138,7 +138,7 @@ def _own_table(located: Located, target: str) -> Table:
 def without_copies(table: Table) -> Table:
     """The audited table. A paper's splits cannot keep copies of a row together, so one stays."""
     limits.check_rows(len(table.target))
-    table, copies = audited(table, TableOptions())
+    table, copies = audited(table, TableOptions(), near_copies=False)
     originals = copies == np.arange(len(copies))
     findings = [each.without_advice() for each in table.findings if each.kind != "duplicates"]
     if not originals.all():

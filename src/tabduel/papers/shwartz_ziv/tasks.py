@@ -84,7 +84,9 @@ def _task(dataset: Dataset, path: Path | None) -> Task:
     whole = rows == dataset.rows
     # Given test rows stay where they are, copies included.
     keep_all = whole and dataset.last_rows_test
-    table = audited(table, TableOptions())[0] if keep_all else without_copies(table)
+    table = (
+        audited(table, TableOptions(), near_copies=False)[0] if keep_all else without_copies(table)
+    )
     if not whole and (dataset.last_rows_test or abs(rows / dataset.rows - 1) > ROW_TOLERANCE):
         message = f"Not comparable with the paper: {rows:,} rows, against {dataset.rows:,}."
         table = replace(table, findings=(*table.findings, Finding("not-comparable", None, message)))
