@@ -143,7 +143,8 @@ class Experiments:
 
     def entities(self, named: Sequence[Finding]) -> Iterator[Finding]:
         """The `named` columns with their scores, and others on whose new values it is worse."""
-        suspects, found = [str(each.column) for each in named], []
+        suspects = [str(each.column) for each in named]
+        found: list[np.ndarray] = []
         suspects += [name for name in self._likely_entities() if name not in suspects]
         for at, name in enumerate(suspects[: max(MAX_ENTITIES, len(named))]):
             codes = pd.factorize(self.table.features[name])[0]
@@ -274,7 +275,7 @@ def _judged(
 def _enough(folds: Folds) -> Folds:
     """As many of the folds as one score needs."""
     count = 1 + np.searchsorted(np.cumsum([len(test) for _, test in folds]), TEST_ROWS / 2)
-    return [(train, sampled(test)) for train, test in folds[:count]]
+    return [(train, sampled(test)) for train, test in folds[: int(count)]]
 
 
 def _nested(one: np.ndarray, other: np.ndarray) -> bool:

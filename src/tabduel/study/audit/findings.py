@@ -15,7 +15,7 @@ from tabduel.tables.parsing.missing_rules import meets, parse_rules
 from tabduel.tables.table import Finding, Task
 
 BUDGET_SHARE = 0.1
-LEAST_SECONDS = 1.5  # importing the learner takes most of this
+LEAST_SECONDS = 2  # importing the learner takes half of this
 STOPPING_SECONDS = 0.2  # a fit looks at the clock only between its rounds
 MIN_ROWS, MAX_COLUMNS = 50, 1000
 SEARCH_ROWS = 200  # in fewer, fits can put a figure on a glaring fault, but find none
