@@ -1,7 +1,7 @@
 """The study of one table: prepare it, search every model, and keep what is handed back."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,6 +23,7 @@ from tabduel.store.spec import CompareSpec
 from tabduel.store.state import DEFAULT_MARGIN, RefitRule, Setup
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
+from tabduel.study.audit.findings import BUDGET_SHARE, with_experiments
 from tabduel.study.checks import check_search, require_like_fits
 from tabduel.study.duel_plan import DuelPlan
 from tabduel.study.keeping import ModelKeeper
@@ -84,9 +85,12 @@ def compared(
         models += [get_model(name) for name in PRETRAINING_PAIR if name not in named]
     folds = affordable_folds(task, models, options.space, resources.budget, forward)
     spec = _spec(task, table, options)
+    seconds = resources.budget.seconds and BUDGET_SHARE * resources.budget.seconds
+    audit = partial(with_experiments, options=table, metric=METRICS[spec.metric], seconds=seconds)
     folder = options.out or first_free(Path("runs", _folder_name(task)), spec, task.table)
     with Store.start(Path(folder), spec, task.table) as store:
-        stored = replace(_stored_task(store, task, sample, folds), unlabelled=task.unlabelled)
+        stored = _stored_task(store, task, sample, folds, audit)
+        stored = replace(stored, unlabelled=task.unlabelled)
         arms = _arms(store, stored, models)
         require_like_fits(store, arms)
         store.set_row_labels(task.row_labels)
@@ -127,8 +131,10 @@ def _require_computable(metric: Metric, task: Task) -> None:
             )
 
 
-def _stored_task(store: Store, task: Task, sample: int | None, folds: int) -> Task:
-    """Once it has a result, a run keeps the setup that it began with."""
+def _stored_task(
+    store: Store, task: Task, sample: int | None, folds: int, audit: Callable[[Task], Task]
+) -> Task:
+    """Once it has a result, a run keeps the setup and the findings that it began with."""
     if store.task_digests():
         stored = store.results().task
         setup, has_result = store.state.setup, Scoreboard(store.results()).models
@@ -137,6 +143,7 @@ def _stored_task(store: Store, task: Task, sample: int | None, folds: int) -> Ta
         if has_result or (sample, folds) == (setup.sample, setup.folds):
             return store.task(stored.name)
         store.drop_tasks()
+    task = audit(task)
     spec = store.spec
     portfolio = Portfolio.learnt(spec.space, size_name(task.own_rows))
     refits = RefitRule.in_time_order() if spec.order_by else RefitRule()
