@@ -196,3 +196,12 @@ def test_a_time_budget_buys_folds_and_hands_back_each_family(tmp_path):
     networks = run.predict(frame, model="networks")
     assert networks.equals(run.predict(frame, model="plugins:Perceptron"))
     assert not networks.equals(run.predict(frame, model="trees"))
+
+
+def test_the_audit_experiments_once_and_in_the_metric_of_the_run(tmp_path, monkeypatch):
+    frame = churn(rows=100).assign(left=lambda each: each["churn"].str.upper())
+    options = {"models": "linear", "trials": 1, "metric": "auc", "out": tmp_path, **QUICK}
+    first = tabduel.compare(frame, "churn", **options).findings
+    assert (first[0].consequence.metric, first[0].consequence.as_run) == ("auc", 1)
+    monkeypatch.setattr("tabduel.study.comparison.with_experiments", lambda *_, **__: 1 / 0)
+    assert tabduel.compare(frame, "churn", **options).findings == first

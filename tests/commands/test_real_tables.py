@@ -7,7 +7,7 @@ import tabduel
 CREDIT = "default payment next month"
 TABLES = [
     # file, target, rows, numeric and categorical features, dropped columns, alarms
-    ("bank-full.csv.gz", "y", 45211, 7, 9, [], []),
+    ("bank-full.csv.gz", "y", 45211, 7, 9, [], ["--order-by file-order"]),
     ("MagicTelescope.csv.gz", "BinaryClass", 19020, 10, 0, ["ID"], []),
     ("diamonds.csv.gz", "price", 53940, 6, 3, [], []),
     ("default-of-credit-card-clients.csv.gz", CREDIT, 30000, 23, 0, ["ID"], []),
@@ -25,13 +25,13 @@ TABLES = [
         ["Id", "Soil_Type7", "Soil_Type15"],
         [],
     ),
-    ("gesture-phase.csv.gz", "Phase", 9873, 32, 0, [], []),
+    ("gesture-phase.csv.gz", "Phase", 9873, 32, 0, [], ["--order-by file-order"]),
     ("Churn_Modelling.csv", "Exited", 10000, 8, 2, ["RowNumber", "CustomerId"], []),
     ("Telco-Customer-Churn.csv", "Churn", 7043, 4, 15, ["customerID"], []),
     ("titanic.arff", "survived", 1309, 6, 6, [], ["--drop boat", "--drop body"]),
     ("Metro_Interstate_Traffic_Volume.csv.gz", "first", 48204, 4, 3, [], ["--order-by date_time"]),
     ("mammography.csv", "last", 11183, 6, 0, [], []),
-    ("horse-colic.csv", "24", 300, 26, 0, ["column_3"], []),
+    ("horse-colic.csv", "24", 300, 24, 2, ["column_3"], []),  # two lesion codes, like 02208
     ("phoneme.csv", "last", 5404, 5, 0, [], []),
 ]
 
