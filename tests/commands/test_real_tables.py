@@ -31,7 +31,8 @@ TABLES = [
     ("titanic.arff", "survived", 1309, 6, 6, [], ["--drop boat", "--drop body"]),
     ("Metro_Interstate_Traffic_Volume.csv.gz", "first", 48204, 4, 3, [], ["--order-by date_time"]),
     ("mammography.csv", "last", 11183, 6, 0, [], []),
-    ("horse-colic.csv", "24", 300, 24, 2, ["column_3"], []),  # two lesion codes, like 02208
+    # Column 25 codes the lesion, as in 02208, and nearly gives the target away.
+    ("horse-colic.csv", "24", 300, 24, 2, ["column_3"], ["--group column_25"]),
     ("phoneme.csv", "last", 5404, 5, 0, [], []),
 ]
 
