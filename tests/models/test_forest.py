@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 
 from tabduel import InputError
 from tabduel.models.trees.forest import Forest, forest_arrays
-from tabduel.store.old_fits import lift_saved_fit
+from tabduel.store.migrations import _lift_saved_fit
 
 
 def old_fit(estimator):
@@ -34,11 +34,11 @@ def test_it_predicts_what_scikit_learn_does_when_new_and_when_lifted(kind):
     expected = getattr(theirs, "predict_proba", theirs.predict)(X).reshape(len(X), -1)
 
     new = forest_arrays(trees, [tree.value[:, 0] for tree in trees], median=False)
-    lifted = lift_saved_fit("random-forest", old_fit(theirs))
+    lifted = _lift_saved_fit("random-forest", old_fit(theirs))
     for arrays in (new, {key: lifted[f"learner/{key}"] for key in new}):
         np.testing.assert_allclose(Forest(arrays).predict(X, threads=2), expected, atol=1e-12)
 
 
 def test_an_old_forest_that_holds_another_type_is_refused():
     with pytest.raises(InputError, match="not safe to load"):
-        lift_saved_fit("random-forest", old_fit([io.open]))
+        _lift_saved_fit("random-forest", old_fit([io.open]))

@@ -5,24 +5,29 @@ Reading lifts in memory and leaves the folder as it is. The first write stores w
 
 import json
 import sqlite3
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from tabduel.errors import InputError
 from tabduel.store import snapshot
-from tabduel.store.old_fits import lift_saved_fit
-from tabduel.store.old_schemas import as_read_before, lift_schema
 from tabduel.store.spec import CompareSpec, Spec
+from tabduel.tables.parsing.cells import TextFormat, spell
+from tabduel.tables.parsing.dates import DateFormat, to_utc
 from tabduel.tables.parsing.levels import Levels
+from tabduel.tables.parsing.numbers import NumberFormat
+from tabduel.tables.schema import Format, Role
 from tabduel.tables.table import Table, Task
 from tabduel.tables.text import is_text
 
 FORMAT = 4
 
 Json = dict[str, Any]
+Arrays = dict[str, np.ndarray]
 
 
 class Migration:
@@ -46,12 +51,12 @@ class Migration:
             return saved
         # Their intervals took folds for units, which is too narrow only against given test rows.
         split = saved["split"] | {"folds_are_units": not saved["split"]["fixed_test"]}
-        return saved | {"schema": lift_schema(saved["schema"]), "split": split, "spare": 0}
+        return saved | {"schema": _lift_schema(saved["schema"]), "split": split, "spare": 0}
 
     def saved_fit(self, model: str, saved: bytes) -> bytes:
         if not self.needed:
             return saved
-        return snapshot.pack_arrays(**lift_saved_fit(model, snapshot.unpack_arrays(saved)))
+        return snapshot.pack_arrays(**_lift_saved_fit(model, snapshot.unpack_arrays(saved)))
 
     def identity(self, identity: str, model: str) -> str:
         """An old identity left out the model's definition, so this adds the one that it had."""
@@ -67,10 +72,12 @@ class Migration:
 
     @cached_property
     def _lost_values(self) -> bool:
-        """Did the encoders of the time cut a text short, or round long whole numbers together?"""
+        """Did the old encoders cut a text short, or round times or long numbers together?"""
         for path in self._folder.glob("tables/*.parquet"):
             for _, cells in pd.read_parquet(path).items():
                 if is_text(cells) and (cells.str.len() > TEXT_LIMIT).any():
+                    return True
+                if cells.dtype.kind == "M" and (cells.dt.microsecond > 0).any():
                     return True
                 if cells.dtype.kind == "f":
                     whole = cells[cells % 1 == 0].drop_duplicates()
@@ -173,6 +180,63 @@ def _encoding(model: str, space: str, version: int) -> Json:
     return known.get(model, network)
 
 
+def _lift_saved_fit(model_name: str, arrays: Arrays) -> Arrays:
+    """The lifted fit predicts what the old one did."""
+    lifted = {"length": np.array(0), **arrays}  # format 1 has no length
+    lifted["encoder/with_missing"] = lifted.pop("encoder/gappy")
+
+    layout = json.loads(arrays["encoder/layout"].tobytes())
+    encoding = {"bounded": False, "prescaled": False, **layout["encoding"]}  # new in format 3
+    encoding["keep_missing"] = encoding.pop("keep_gaps")
+    layout["encoding"] = encoding | {"text_limit": TEXT_LIMIT, "time_unit": "s"}
+    lifted["encoder/layout"] = np.frombuffer(json.dumps(layout).encode(), np.uint8)
+
+    if "encoder/range" not in arrays:  # before format 3; it then serves only to make up rows
+        knots, medians = arrays["encoder/knots"], arrays["encoder/medians"]
+        around_medians = np.stack([medians - knots[1], medians + knots[1]])
+        by_rank = encoding["numeric"].endswith("gaussian")
+        lifted["encoder/range"] = knots[[0, -1]] if by_rank else around_medians
+    if model_name == "random-forest":
+        forest = _forest(lifted.pop("learner/skops").tobytes())
+        lifted |= {f"learner/{key}": array for key, array in forest.items()}
+    return lifted
+
+
+def _forest(saved: bytes) -> Arrays:
+    """A forest was saved whole, by skops."""
+    import skops.io
+
+    trusted = ["sklearn.tree._tree.Tree"]
+    if unsafe := sorted(set(skops.io.get_untrusted_types(data=saved)) - set(trusted)):
+        raise InputError(
+            f"A saved model holds the type {unsafe[0]}, which is not safe to load; "
+            "run compare again with a new --out."
+        )
+    trees = [each.tree_ for each in skops.io.loads(saved, trusted=trusted)]
+    left, right, columns, thresholds, missing_left, values = (
+        np.concatenate([getattr(tree, name) for tree in trees])
+        for name in (
+            "children_left",
+            "children_right",
+            "feature",
+            "threshold",
+            "missing_go_to_left",
+            "value",
+        )
+    )
+    splits = left >= 0
+    return {
+        "sizes": np.array([tree.node_count for tree in trees]),
+        "splits": splits,
+        "children": np.column_stack([left, right])[splits].astype(np.int32),
+        "columns": columns[splits].astype(np.int32),
+        "thresholds": thresholds[splits],
+        "missing_left": missing_left[splits].astype(bool),
+        "values": values[~splits, 0],
+        "median": np.array(False),
+    }
+
+
 # The tables. Their digests were taken after levels had been folded, as to lower case.
 
 _FOLDED = "folded:"
@@ -194,5 +258,45 @@ def digest_as_recorded(task: Task, stored: Task) -> str:
     return snapshot.task_digest(task)
 
 
+def _lift_schema(saved: dict[str, Any]) -> dict[str, Any]:
+    """A schema of formats 1 to 3 as `Schema.from_json` takes it.
+
+    Those runs had one decimal mark and date order, folded every level, read two-digit years from
+    1970 and turned time zones to UTC. Formats 1 and 2 knew no units.
+    """
+    decimal, units, target = saved["decimal"], saved.get("units", {}), saved["target"]
+
+    def numbers(name: str) -> NumberFormat:
+        return NumberFormat(decimal, thousands=decimal == ".", unit=units.get(name, ""))
+
+    def format_of(name: str, role: str) -> dict[str, Any]:
+        others: dict[Role, Format] = {
+            Role.NUMERIC: numbers(name),
+            Role.CATEGORICAL: Levels(fold=True),
+            Role.DATETIME: DateFormat(saved["date_order"], 1970, "UTC", zone_stated=False),
+        }
+        return asdict(others.get(Role(role), TextFormat()))
+
+    classes = tuple(map(spell, saved["classes"]))
+    return {
+        "columns": [
+            {**column, "format": format_of(column["name"], column["role"])}
+            for column in saved["columns"]
+        ],
+        "target": target,
+        "classes": saved["classes"],
+        "target_position": saved["target_position"],
+        "target_format": asdict(Levels(classes) if classes else numbers(target)),
+    }
+
+
 def _as_read_before(table: Table) -> Table:
-    return replace(table, features=as_read_before(table))
+    """A newly read table as formats 1 to 3 held it, where the roles are the same."""
+    features = table.features.copy(deep=False)
+    for column in table.schema.used:
+        values = features[column.name]
+        if isinstance(column.format, Levels):
+            features[column.name] = Levels(fold=True).parse(values)
+        elif isinstance(column.format, DateFormat) and column.format.zone:
+            features[column.name] = to_utc(values, column.format.zone)
+    return replace(table, features=features)

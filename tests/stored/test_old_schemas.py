@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tabduel.store.old_schemas import as_read_before, lift_schema
+from tabduel.store.migrations import _as_read_before, _lift_schema
 from tabduel.tables.loading import load_table
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import ReadOptions, TableOptions
@@ -29,7 +29,7 @@ ROWS = pd.DataFrame(
 
 
 def test_a_lifted_schema_folds_levels_and_reads_dates_as_before():
-    schema = Schema.from_json(lift_schema(SAVED))
+    schema = Schema.from_json(_lift_schema(SAVED))
     features = read_new_rows(ROWS, schema, ReadOptions()).features
     assert features.kind.tolist()[:2] == ["new york", "7"]
     assert features.kind.isna().tolist() == [False, False, True, False]
@@ -41,6 +41,6 @@ def test_a_lifted_schema_folds_levels_and_reads_dates_as_before():
 
 def test_a_table_read_today_can_be_given_as_it_was_read_before():
     rows = ROWS.assign(born=ROWS.born.str.replace("/69", "/71"))
-    before = read_new_rows(rows, Schema.from_json(lift_schema(SAVED)), ReadOptions()).features
+    before = read_new_rows(rows, Schema.from_json(_lift_schema(SAVED)), ReadOptions()).features
     table = load_table(rows, None, TableOptions()).table
-    pd.testing.assert_frame_equal(as_read_before(table), before)
+    pd.testing.assert_frame_equal(_as_read_before(table).features, before)
