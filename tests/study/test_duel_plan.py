@@ -15,7 +15,7 @@ from tabduel.store.records import SHORTENED
 from tabduel.study import portfolio
 from tabduel.study.arm import Arm
 from tabduel.study.budget import Budget
-from tabduel.study.duel_plan import DuelPlan, Refits
+from tabduel.study.duel.plan import DuelPlan, Refits
 from tabduel.study.sample_size import affordable_folds, affordable_rows
 
 FAMILIES = {"a": "trees", "b": "trees", "c": "trees", "m": "networks", "n": "networks"}
@@ -45,11 +45,11 @@ def test_compute_is_equal_the_budget_is_used_and_nothing_that_competes_is_trunca
     rng = np.random.default_rng(seed)
     slowdown = dict(zip(FAMILIES, np.exp(rng.uniform(-1.1, 1.4, 5)), strict=True))
     seconds, folds = [(0.2, 5), (1.5, 5), (5, 3)][seed % 3]
-    budget = 110 if workers < 16 else 30
+    budget = min(110, 1000 * seconds / workers + 20)
     options = {"workers": workers, "slowdown": slowdown, "folds": folds}
-    _, ended, competing = duel(line_up(seconds), budget, **options)
+    fits, ended, competing = duel(line_up(seconds), budget, **options)
     used = Counter()
-    for fit in competing:
+    for fit in {fit.key: fit for fit in fits}.values():  # a retry replaces its fit
         used[fit.family] += fit.fit_seconds
     assert 0.7 * budget < ended <= budget
     assert min(used["trees"], used["networks"]) > 0.7 * max(used.values())
@@ -76,6 +76,13 @@ def test_a_model_too_slow_for_its_time_is_shortened_and_not_truncated(estimate, 
     assert len({fit.params["effort"] for fit in networks}) == 1
 
 
+def test_a_shortened_pilot_that_proves_quick_is_done_again_at_full_length():
+    models = [model("a", "trees", 1), model("n", "networks", 20)]
+    _, _, competing = duel(models, 60, slowdown={"n": 0.1}, entries=())
+    first = [fit for fit in competing if fit.key.candidate == ("n", 0)]
+    assert {(fit.params["effort"], fit.note) for fit in first} == {(1.0, "")}
+
+
 def test_a_family_always_gets_one_try_on_every_fold():
     models = [model("a", "trees", 0.2), model("n", "networks", 1000)]
     _, _, competing = duel(models, 60, entries=())
@@ -97,7 +104,8 @@ def test_a_model_that_keeps_failing_costs_one_fit_a_configuration_and_is_left_al
 
 def test_refits_run_late_and_whole():
     arm = Arm(TASK, "", model("a", "trees", 6), SPACE, METRICS["rmse"], 0, AllRows())
-    refits = Refits(1.5, lambda: [(arm.job(n, 4, SPACE.default), 6) for n in range(3)])
+    wanted = iter([[(arm.job(n, 4, SPACE.default), 6) for n in range(3)]])
+    refits = Refits(1.5, lambda: next(wanted, []))
     fits, ended, _ = duel(line_up(4), 200, refits)
     places = [n for n, fit in enumerate(fits) if fit.key.view == "all-rows"]
     assert [fits[n].status for n in places] == ["ok"] * 3

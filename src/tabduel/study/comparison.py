@@ -25,7 +25,7 @@ from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.study.audit.findings import BUDGET_SHARE, with_experiments
 from tabduel.study.checks import check_search, require_like_fits
-from tabduel.study.duel_plan import DuelPlan
+from tabduel.study.duel.plan import DuelPlan
 from tabduel.study.keeping import ModelKeeper
 from tabduel.study.portfolio import Portfolio, size_name
 from tabduel.study.refitting import early_refits

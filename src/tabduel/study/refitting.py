@@ -16,7 +16,7 @@ from tabduel.probes.view import AllRows
 from tabduel.store.records import Candidate
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm, Job
-from tabduel.study.duel_plan import Refits
+from tabduel.study.duel.plan import Refits
 from tabduel.study.plans import ListPlan
 from tabduel.study.session import Session
 from tabduel.tables.table import Split

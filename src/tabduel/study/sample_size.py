@@ -14,8 +14,8 @@ TRAINING_SHARE = 0.64
 USABLE_SHARE = 0.65  # of a family's time, once start-up, refits and the report are paid for
 FEWEST_FOLDS = 3  # with two, nothing could be said of the noise of training
 FEWEST_ROWS = 2000
-ROWS_FOR_FEWER_FOLDS = 8000  # a smaller table needs every row as a test row
-FIRST = 3  # configurations per family, that the first folds should afford
+ROWS_FOR_FEWER_FOLDS = 5000  # a smaller table needs every row as a test row
+BIG_TABLE = 12_000  # rows, from which the first folds leave time for a family's first three
 STEP = 0.9
 
 
@@ -66,5 +66,6 @@ def affordable_folds(
     if len(split.learnable()) < ROWS_FOR_FEWER_FOLDS:
         return FOLDS
     size = fit_size(len(split.folds[0].train), task.table.schema)
-    folds = _folds_for(_first_costs(models, space, task.own_rows, size, FIRST), budget)
+    first = 3 if len(split.learnable()) >= BIG_TABLE else 1
+    folds = _folds_for(_first_costs(models, space, task.own_rows, size, first), budget)
     return int(min(max(folds, FEWEST_FOLDS), FOLDS))
