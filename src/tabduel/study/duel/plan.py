@@ -172,7 +172,7 @@ class DuelPlan:
         line_up.failures[arm] = line_up.failures[arm] + 1 if fit.status == Status.FAILED else 0
         self.ran_out = self.ran_out or fit.status == Status.TRUNCATED
         per_fold = self._allowance(line_up) / self.folds + line_up.trials[trial]
-        in_time = fit.status == Status.OK and fit.seconds < self.end - time.time()
+        in_time = fit.status == Status.OK and HEADROOM * fit.seconds < self.end - time.time()
         if (again := pilot.retry(fit)) and again.seconds < HEADROOM * per_fold:
             self._start(again)
         elif in_time or (fit.status in SCORED and len(line_up.trials) == 1):
