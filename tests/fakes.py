@@ -45,7 +45,7 @@ def task_for(target, classes=(), name="made-up"):
 
 
 def spec_for(metric):
-    return CompareSpec("", 0, None, None, False, metric, "compact", "random", None)
+    return CompareSpec("", 0, None, None, False, metric, "compact", "random", None, None)
 
 
 def store_with(folder, task, metric, contestants):

@@ -40,6 +40,20 @@ def test_scores_equal_scikit_learn_and_influence_equals_the_jackknife(name, clas
     np.testing.assert_allclose(influence, jackknife, rtol=0.06, atol=0.01)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", METRICS)
+def test_a_weight_of_2_acts_as_a_row_given_twice(name, classes):
+    target, predicted = sample(name, classes)
+    weight = np.random.default_rng(1).integers(1, 4, len(target))
+    copies = np.repeat(np.arange(len(target)), weight)
+    score, influence = METRICS[name].measure(target, predicted, weight / 7)
+    expected, of_copies = METRICS[name].measure(target[copies], predicted[copies])
+    assert score == pytest.approx(expected)
+    np.testing.assert_allclose(
+        influence / len(target), np.bincount(copies, of_copies) / len(copies), atol=1e-12
+    )
+
+
 def test_a_score_that_does_not_exist_is_a_gap():
     assert np.isnan(METRICS["auc"].score(np.zeros(4, int), np.full((4, 2), 0.5)))
     assert np.isnan(METRICS["r2"].score(np.full(4, 0.1), np.arange(4.0)))

@@ -1,7 +1,7 @@
 """`compare` as a scikit-learn estimator."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tabduel.analysis.comparison import Comparison
 from tabduel.commands.report import write_outputs
 from tabduel.errors import InputError
+from tabduel.fitted.model import choose_classes
 from tabduel.parameters import documented, options_from
 from tabduel.run import CompareRun
 from tabduel.study.comparison import CompareOptions, compared
@@ -39,6 +40,7 @@ class _Tabduel(BaseEstimator):
         trials: int | None = None,
         models: str | Iterable[object] = "default",
         metric: str | None = None,
+        costs: str | Sequence[float] | None = None,
         drop: Iterable[str] = (),
         categorical: Iterable[str] = (),
         numeric: Iterable[str] = (),
@@ -53,6 +55,7 @@ class _Tabduel(BaseEstimator):
     ) -> None:
         """Compare trees and networks in `fit`, and predict with the ensemble. `run_` is the run."""
         self.time, self.trials, self.models, self.metric = time, trials, models, metric
+        self.costs = costs
         self.drop, self.categorical, self.numeric = drop, categorical, numeric
         self.missing, self.group, self.order_by, self.out = missing, group, order_by, out
         self.seed, self.jobs, self.device, self.progress = seed, jobs, device, progress
@@ -144,9 +147,12 @@ class TabduelClassifier(ClassifierMixin, _Tabduel):
         rows = self._rows(X)
         return self.run_.model.predict_proba(rows)[:, self._columns]
 
-    def predict(self, X: Any) -> np.ndarray:
-        probabilities = self.predict_proba(X)
-        return self.classes_[probabilities.argmax(axis=1)]
+    def predict(self, X: Any, threshold: float | None = None) -> np.ndarray:
+        """By the `threshold` given, or that which `costs` chose, or else the likeliest class."""
+        rows = self._rows(X)
+        model = self.run_.model
+        chosen = choose_classes(model.predict_proba(rows), model.threshold_or(threshold))
+        return self.classes_[np.argsort(self._columns)[chosen]]
 
 
 class TabduelRegressor(RegressorMixin, _Tabduel):
@@ -161,3 +167,8 @@ class TabduelRegressor(RegressorMixin, _Tabduel):
     def predict(self, X: Any) -> np.ndarray:
         rows = self._rows(X)
         return self.run_.model.predict(rows)
+
+    def predict_interval(self, X: Any, interval: float = 0.9) -> np.ndarray:
+        """For each row, a low and a high value that hold its target with this probability."""
+        rows = self._rows(X)
+        return self.run_.model.predict_interval(rows, interval)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tabduel.errors import InputError, unknown_name
 
@@ -14,6 +13,7 @@ FLOOR = 1e-7  # log loss counts a smaller probability as this one
 
 # A score, and per row a value whose mean varies between samples as the score does.
 Measured = tuple[float, np.ndarray]
+RowWeights = np.ndarray | None  # a row of weight 2 counts as that row given twice
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,16 @@ class Metric:
     label: str
     classification: bool
     higher_is_better: bool
-    measure: Callable[[np.ndarray, np.ndarray], Measured]
+    formula: Callable[[np.ndarray, np.ndarray, RowWeights], Measured]
 
-    def score(self, target: np.ndarray, predicted: np.ndarray) -> float:
+    def measure(
+        self, target: np.ndarray, predicted: np.ndarray, weight: RowWeights = None
+    ) -> Measured:
+        return self.formula(target, predicted, weight)
+
+    def score(self, target: np.ndarray, predicted: np.ndarray, weight: RowWeights = None) -> float:
         """NaN where the metric is undefined, as AUC is with one class."""
-        return self.measure(target, predicted)[0]
+        return self.measure(target, predicted, weight)[0]
 
     def loss(self, score: Any) -> Any:
         """A score, or an array of them, as a distance from perfect."""
@@ -37,61 +42,69 @@ class Metric:
         return -influence if self.higher_is_better else influence
 
 
-def _mean(per_row: np.ndarray) -> Measured:
-    mean = float(per_row.mean(dtype=np.float64))
-    return mean, per_row - mean
+def mean_with_influence(per_row: np.ndarray, weight: RowWeights) -> Measured:
+    if weight is None:
+        mean = float(per_row.mean(dtype=np.float64))
+        return mean, per_row - mean
+    mean = float(np.average(per_row, weights=weight))
+    return mean, (per_row - mean) * (weight / weight.mean())
 
 
 def true_class_probability(target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return predicted[np.arange(len(target)), target].astype(np.float64)
 
 
-def _log_loss(target: np.ndarray, predicted: np.ndarray) -> Measured:
-    return _mean(-np.log(true_class_probability(target, predicted).clip(FLOOR)))
+def _log_loss(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
+    return mean_with_influence(
+        -np.log(true_class_probability(target, predicted).clip(FLOOR)), weight
+    )
 
 
-def _accuracy(target: np.ndarray, predicted: np.ndarray) -> Measured:
-    return _mean((predicted.argmax(axis=1) == target).astype(np.float64))
+def _accuracy(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
+    return mean_with_influence((predicted.argmax(axis=1) == target).astype(np.float64), weight)
 
 
-def _brier(target: np.ndarray, predicted: np.ndarray) -> Measured:
+def _brier(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
     squared = (predicted**2).sum(axis=1) - 2 * true_class_probability(target, predicted) + 1
-    return _mean(squared / 2 if predicted.shape[1] == 2 else squared)
+    return mean_with_influence(squared / 2 if predicted.shape[1] == 2 else squared, weight)
 
 
-def _one_against_rest(positive: np.ndarray, scores: np.ndarray) -> Measured:
+def _one_against_rest(positive: np.ndarray, scores: np.ndarray, weight: np.ndarray) -> Measured:
     """AUC, with DeLong's placements: the share of the other class that each row is ranked past."""
-    series = pd.Series(scores)
-    others_below = (series.rank() - series.groupby(positive).rank()).to_numpy()
-    positives, negatives = positive.sum(), (~positive).sum()
-    placement = np.where(positive, others_below / negatives, 1 - others_below / positives)
-    auc = float(placement[positive].mean())
-    return auc, (placement - auc) * len(scores) / np.where(positive, positives, negatives)
+    rank = np.unique(scores, return_inverse=True)[1]
+    tied = [np.bincount(rank, weight * side) for side in (positive, ~positive)]
+    positives, negatives = (each.sum() for each in tied)
+    positives_below, negatives_below = ((each.cumsum() - each / 2)[rank] for each in tied)
+    placement = np.where(positive, negatives_below / negatives, 1 - positives_below / positives)
+    auc = float(np.average(placement[positive], weights=weight[positive]))
+    return auc, (placement - auc) * weight * len(scores) / np.where(positive, positives, negatives)
 
 
-def _auc(target: np.ndarray, predicted: np.ndarray) -> Measured:
+def _auc(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
     present = np.unique(target)
     if len(present) < 2:
         return math.nan, np.full(len(target), np.nan)
     labels = present[1:] if predicted.shape[1] == 2 else present
-    each = [_one_against_rest(target == label, predicted[:, label]) for label in labels]
+    weight = np.ones(len(target)) if weight is None else weight
+    each = [_one_against_rest(target == label, predicted[:, label], weight) for label in labels]
     return float(np.mean([auc for auc, _ in each])), np.mean([rows for _, rows in each], axis=0)
 
 
-def _rmse(target: np.ndarray, predicted: np.ndarray) -> Measured:
-    squared, influence = _mean((predicted - target) ** 2)
+def _rmse(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
+    squared, influence = mean_with_influence((predicted - target) ** 2, weight)
     return math.sqrt(squared), influence / (2 * math.sqrt(squared) or 1)
 
 
-def _mae(target: np.ndarray, predicted: np.ndarray) -> Measured:
-    return _mean(np.abs(predicted - target))
+def _mae(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
+    return mean_with_influence(np.abs(predicted - target), weight)
 
 
-def _r2(target: np.ndarray, predicted: np.ndarray) -> Measured:
+def _r2(target: np.ndarray, predicted: np.ndarray, weight: RowWeights) -> Measured:
     if target.min() == target.max():
         return math.nan, np.full(len(target), np.nan)
-    error, on_error = _mean((predicted - target) ** 2)
-    variance, on_variance = _mean((target - target.mean()) ** 2)
+    error, on_error = mean_with_influence((predicted - target) ** 2, weight)
+    centred = target - np.average(target, weights=weight)
+    variance, on_variance = mean_with_influence(centred**2, weight)
     return 1 - error / variance, (error * on_variance / variance - on_error) / variance
 
 

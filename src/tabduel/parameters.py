@@ -34,6 +34,8 @@ DESCRIPTIONS = {
     "models": 'Names, groups, "package.module:Name" or scikit-learn estimators.',
     "metric": '"log_loss" (default), "accuracy", "auc", "brier"; "rmse" (default), "mae", "r2".',
     "margin": "A gap between the families below this share of the loss is a tie.",
+    "costs": "For two classes, the costs of a false alarm and of a miss, such as (5, 75). The run "
+    "keeps them, and its model labels rows by the threshold that costs least.",
     "search": '"random", or "tpe" to learn from earlier trials.',
     "space": 'The hyperparameters to search: "compact", or "paper" for the published ones.',
     "unlabelled": "Rows without a target, to pretrain TabNet on.",
@@ -52,6 +54,10 @@ DESCRIPTIONS = {
     "model": '"trees", "networks" or one model\'s name, in place of the "ensemble".',
     "trust": "The plug-ins, as `module:Name`, that may be imported. That runs their code.",
     "keep": "Columns of `data` to copy to the result, such as an ID.",
+    "threshold": "For two classes, the probability from which a row gets the last one's label.",
+    "interval": "For regression, such as 0.9: adds `<target>_low` and `<target>_high`.",
+    "reasons": "Adds so many `reason_<n>` and `effect_<n>`: the columns that moved each "
+    "prediction most from a typical row's, and by how much.",
     "quiet": "Print no notes on standard error.",
     "compact": "Keep only the fewest members that stay within 1% of the held-out loss.",
 }

@@ -17,8 +17,9 @@ from tabduel.analysis.recommendation import Recommendation
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import Verdict
 from tabduel.analysis.why.answer import Answer
+from tabduel.decisions.rates import at_true_rates
 from tabduel.errors import InputError
-from tabduel.fitted.model import FittedModel, at_true_rates
+from tabduel.fitted.model import FittedModel
 from tabduel.fitted.predictions import as_frame
 from tabduel.parameters import documented
 from tabduel.reporting.exported import Export
@@ -154,7 +155,9 @@ class CompareRun(Run[Comparison]):
             rows, predicted = by_row(Scoreboard(results), self.result.ensembles[ALL].by_fold)
             index = store.row_labels()[rows]
         predicted = at_true_rates(predicted, over_representation(results))
-        return as_frame(predicted, results.task.table.schema).set_axis(index)
+        decision = self.result.decision
+        threshold = decision.threshold if decision and decision.costs else None
+        return as_frame(predicted, results.task.table.schema, threshold).set_axis(index)
 
     @property
     def recommendation(self) -> Recommendation:
@@ -196,6 +199,8 @@ class CompareRun(Run[Comparison]):
         out: str | Path | None = None,
         model: str | None = None,
         keep: str | Iterable[str] = (),
+        threshold: float | None = None,
+        interval: float | None = None,
         trust: str | Iterable[str] = (),
         quiet: bool = False,
         separator: str | None = None,

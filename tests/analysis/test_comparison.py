@@ -11,7 +11,7 @@ from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.ensemble import greedy_weights
 from tabduel.analysis.fairness import Handicap
-from tabduel.fitted.model import at_true_rates
+from tabduel.decisions.rates import at_true_rates
 from tabduel.reporting import sentences
 from tabduel.reporting.caveats import caveats
 from tabduel.store.records import SHORTENED, UNSAVED

@@ -7,7 +7,7 @@ import skops.io
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier
 
 from tabduel import InputError
-from tabduel.models.trees.forest import Forest, forest_arrays
+from tabduel.forest import Forest, forest_arrays
 from tabduel.store.migrations import _lift_saved_fit
 
 

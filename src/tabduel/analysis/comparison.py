@@ -9,7 +9,9 @@ from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.blends import Blend, blends
 from tabduel.analysis.constant import constant_predictions
 from tabduel.analysis.contestants import contestant
+from tabduel.analysis.coverage import Coverage
 from tabduel.analysis.curves import search_curve
+from tabduel.analysis.decision import Decision
 from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
 from tabduel.analysis.gap import Gap
 from tabduel.analysis.importance import Importance
@@ -56,6 +58,10 @@ class Comparison:
     why: Answer | None
     importance: Importance | None
     pretraining: Gap | None  # of pretrained over plain TabNet, both at their default
+    decision: Decision | None  # for two classes
+    coverage: Coverage | None  # for regression, given enough rows
+    display_names: dict[str, str]  # for every model in `fits`; most are the model's own name
+    weight: str | None  # the column that weights the rows in every score
 
     @classmethod
     def of(cls, results: Results[CompareSpec]) -> Self:
@@ -78,6 +84,7 @@ class Comparison:
         recipe, refitted = current_recipe(board), sound_refits(board)
         if explained and explained.recipe != recipe:  # the run has been extended since
             explained = None
+        classes = len(board.task.table.schema.classes)
         return cls(
             task=board.task,
             metric=board.metric,
@@ -108,6 +115,12 @@ class Comparison:
             if explained
             else None,
             pretraining=_pretraining(board),
+            decision=Decision.of(board, recipe.weights(), ensembles[ALL], contestants)
+            if classes == 2
+            else None,
+            coverage=None if classes else Coverage.of(board, ensembles[ALL].by_fold),
+            display_names=results.display_names,
+            weight=results.spec.weight,
         )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from tabduel.metrics import Metric
+from tabduel.metrics import Metric, RowWeights
 from tabduel.store.state import DEFAULT_MARGIN
 from tabduel.tables.table import Split
 
@@ -68,21 +68,30 @@ class Contrast(NamedTuple):
     over_rows: float
 
 
-def loss_contrast(metric: Metric, target: np.ndarray, split: Split, terms: Terms) -> Contrast:
+def _tested(
+    target: np.ndarray, split: Split, weight: RowWeights
+) -> list[tuple[np.ndarray, RowWeights]]:
+    return [(target[f.test], None if weight is None else weight[f.test]) for f in split.folds]
+
+
+def loss_contrast(
+    metric: Metric, target: np.ndarray, split: Split, terms: Terms, weight: RowWeights = None
+) -> Contrast:
     """A weighted sum of test losses, with an interval for test rows and training alike."""
-    by_fold, influences = [], []
-    for number, fold in enumerate(split.folds):
-        measured = [(c, *metric.measure(target[fold.test], each[number])) for c, each in terms]
+    by_fold, influences, tested = [], [], _tested(target, split, weight)
+    for number, (truth, own) in enumerate(tested):
+        measured = [(c, *metric.measure(truth, each[number], own)) for c, each in terms]
         by_fold.append(sum(c * metric.loss(score) for c, score, _ in measured))
         influences.append(sum(c * metric.loss_influence(rows) for c, _, rows in measured))
     values, folds = np.array(by_fold), len(by_fold)
 
     # A row tested in several folds, or a group of rows, is one piece of evidence: a unit.
     totals, squares = np.zeros(split.units.max() + 1), np.zeros(())
-    for fold, influence, offset in zip(
-        split.folds, influences, values - values.mean(), strict=True
+    for fold, (_, own), influence, offset in zip(
+        split.folds, tested, influences, values - values.mean(), strict=True
     ):
-        rows = influence if split.folds_are_units else influence + offset
+        relative = 1 if own is None else own / own.mean()
+        rows = influence if split.folds_are_units else influence + offset * relative
         shares = np.bincount(split.units[fold.test], rows, len(totals)) / len(fold.test)
         totals, squares = totals + shares / folds, squares + shares @ shares
     units = len(np.unique(np.concatenate([split.units[fold.test] for fold in split.folds])))
@@ -102,10 +111,14 @@ def loss_contrast(metric: Metric, target: np.ndarray, split: Split, terms: Terms
 
 
 def mean_loss(
-    metric: Metric, target: np.ndarray, split: Split, each: Sequence[np.ndarray]
+    metric: Metric,
+    target: np.ndarray,
+    split: Split,
+    each: Sequence[np.ndarray],
+    weight: RowWeights = None,
 ) -> float:
-    scores = map(metric.score, (target[fold.test] for fold in split.folds), each)
-    return float(metric.loss(np.mean(list(scores))))
+    folds = zip(_tested(target, split, weight), each, strict=True)
+    return float(metric.loss(np.mean([metric.score(y, guess, own) for (y, own), guess in folds])))
 
 
 def paired_gap(
@@ -115,8 +128,9 @@ def paired_gap(
     first: Sequence[np.ndarray],
     second: Sequence[np.ndarray],
     margin: float = DEFAULT_MARGIN,
+    weight: RowWeights = None,
 ) -> Gap:
     """Compare per-fold test predictions. `margin` is a share of the better loss."""
-    better = min(mean_loss(metric, target, split, each) for each in (first, second))
-    contrast = loss_contrast(metric, target, split, [(-1, first), (1, second)])
+    better = min(mean_loss(metric, target, split, each, weight) for each in (first, second))
+    contrast = loss_contrast(metric, target, split, [(-1, first), (1, second)], weight)
     return Gap(contrast.value, contrast.reach, margin * better, contrast.over_rows)

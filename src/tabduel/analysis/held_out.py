@@ -9,10 +9,12 @@ from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.store.state import Weights
 
 
-def by_row(board: Scoreboard, weights: Sequence[Weights]) -> tuple[np.ndarray, np.ndarray]:
+def by_row(
+    board: Scoreboard, weights: Sequence[Weights], part: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows that some fold held out, and each one's mean prediction. `weights` are per fold."""
-    part, folds = board.held_out, board.task.split.folds
-    held_out = np.concatenate([getattr(fold, part) for fold in folds])
+    part = part or board.held_out
+    held_out = np.concatenate(board.rows(part))
     predicted = np.concatenate([blended(board, each, n, part) for n, each in enumerate(weights)])
     rows, positions, counts = np.unique(held_out, return_inverse=True, return_counts=True)
     totals = np.zeros((len(rows), *predicted.shape[1:]))

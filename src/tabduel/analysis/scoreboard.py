@@ -135,9 +135,12 @@ class Scoreboard:
     def test_predictions(self, picks: Sequence[Candidate]) -> list[np.ndarray]:
         return [self.predictions(pick, fold).test for fold, pick in enumerate(picks)]
 
+    def rows(self, part: str) -> list[np.ndarray]:
+        """Each fold's "validation" or "test" rows."""
+        return [getattr(fold, part) for fold in self.task.split.folds]
+
     def targets(self, part: str) -> list[np.ndarray]:
-        """Each fold's "validation" or "test" targets."""
-        return [self.task.table.target[getattr(fold, part)] for fold in self.task.split.folds]
+        return [self.task.table.target[rows] for rows in self.rows(part)]
 
     @property
     def held_out(self) -> str:

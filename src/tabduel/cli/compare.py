@@ -25,6 +25,7 @@ def compare(
     margin: Annotated[
         float, typer.Option(metavar="SHARE", help="A gap below this share of the loss is a tie.")
     ] = 0.01,
+    costs: options.Costs = None,
     unlabelled: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Rows without a target, to pretrain TabNet on."),
@@ -45,6 +46,7 @@ def compare(
         out=out,
         metric=metric,
         margin=margin,
+        costs=costs,
         unlabelled=unlabelled,
         models="default" if models is None else models,
         search=search or "random",

@@ -23,6 +23,13 @@ Model = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="trees, networks or one model, in place of the ensemble."),
 ]
+Costs = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FALSE_ALARM,MISS",
+        help="What each mistake costs, for two classes. predict then uses the cheapest threshold.",
+    ),
+]
 Models = Annotated[
     str | None, _search("Names, groups or package.module:Name, with commas between.", "A,B,C")
 ]

@@ -16,10 +16,26 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COL,..", help="Columns to copy, such as an ID.")
     ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="T", help="The probability from which a row gets the positive label."),
+    ] = None,
+    interval: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Add intervals that hold this share, such as 0.9."),
+    ] = None,
     trust: options.Trust = None,
     **reading: Any,
 ) -> None:
     """Predict new rows with a run's ensemble, one of its models, or a model file."""
     tabduel.predict_to_file(
-        run, data, out, model=model, keep=keep or (), trust=trust or (), **reading
+        run,
+        data,
+        out,
+        model=model,
+        keep=keep or (),
+        threshold=threshold,
+        interval=interval,
+        trust=trust or (),
+        **reading,
     )

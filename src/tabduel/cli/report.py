@@ -2,9 +2,9 @@ import tabduel
 from tabduel.cli import options
 
 
-def report(run: options.RunFolder) -> None:
+def report(run: options.RunFolder, costs: options.Costs = None) -> None:
     """Rebuild a run's report, summary and table of trials from its stored fits."""
-    print_run(tabduel.report(run))
+    print_run(tabduel.report(run, costs=costs))
 
 
 def print_run(run: "tabduel.Run") -> None:

@@ -25,6 +25,7 @@ def compare(
     models: str | Iterable[object] = "default",
     metric: str | None = None,
     margin: float = DEFAULT_MARGIN,
+    costs: str | Sequence[float] | None = None,
     search: str = "random",
     space: str = "compact",
     unlabelled: Source | None = None,

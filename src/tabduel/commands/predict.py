@@ -8,7 +8,7 @@ import pandas as pd
 from tabduel.errors import InputError
 from tabduel.fitted import file
 from tabduel.fitted.model import FittedModel
-from tabduel.fitted.predictions import predicted_pieces
+from tabduel.fitted.predictions import PredictOptions, predicted_pieces
 from tabduel.parameters import documented, options_from
 from tabduel.tables.io.writing import check_destination, write_pieces, write_table
 from tabduel.tables.options import ReadOptions, Source
@@ -30,6 +30,8 @@ def predict(
     out: str | Path | None = None,
     model: str | None = None,
     keep: str | Iterable[str] = (),
+    threshold: float | None = None,
+    interval: float | None = None,
     trust: str | Iterable[str] = (),
     quiet: bool = False,
     separator: str | None = None,
@@ -48,10 +50,11 @@ def predict(
     --------
     >>> tabduel.predict("runs/churn", "new.csv", keep=["customer_id"])
     """
-    reading = options_from(ReadOptions, locals())
+    given = locals()
+    reading, options = options_from(ReadOptions, given), options_from(PredictOptions, given)
     if out is not None:
         check_destination(Path(out), data)
-    pieces = predicted_pieces(_model_of(run, model, trust), data, reading, keep, quiet)
+    pieces = predicted_pieces(_model_of(run, model, trust), data, reading, options)
     frame = pd.concat(pieces, ignore_index=True)
     if out is not None:
         write_table(frame, Path(out))
@@ -66,6 +69,8 @@ def predict_to_file(
     *,
     model: str | None = None,
     keep: str | Iterable[str] = (),
+    threshold: float | None = None,
+    interval: float | None = None,
     trust: str | Iterable[str] = (),
     quiet: bool = False,
     separator: str | None = None,
@@ -82,9 +87,10 @@ def predict_to_file(
     --------
     >>> tabduel.predict_to_file("churn.tabduel", "all_customers.parquet", "scores.parquet")
     """
-    reading = options_from(ReadOptions, locals())
+    given = locals()
+    reading, options = options_from(ReadOptions, given), options_from(PredictOptions, given)
     check_destination(Path(out), data)
-    pieces = predicted_pieces(_model_of(run, model, trust), data, reading, keep, quiet)
+    pieces = predicted_pieces(_model_of(run, model, trust), data, reading, options)
     write_pieces(pieces, Path(out))
 
 

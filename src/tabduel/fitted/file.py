@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from tabduel.decisions.intervals import Intervals
 from tabduel.errors import InputError
 from tabduel.fitted.member import (
     Member,
@@ -46,6 +47,8 @@ class _Manifest:
     schema: dict[str, Any]
     seen: dict[str, Any]
     over_represented: list[float] | None
+    threshold: float | None
+    intervals: Intervals | None
     members: list[_Listing]
 
 
@@ -63,6 +66,8 @@ def to_bytes(model: FittedModel) -> bytes:
         model.schema.to_json(),
         model.seen,
         None if model.over_represented is None else list(model.over_represented),
+        model.threshold,
+        model.intervals if model.calibrate else None,
         [
             _Listing(member.model, member.weight, each.tolist())
             for member, each in zip(model.members, predicted, strict=True)
@@ -89,8 +94,16 @@ def from_bytes(content: bytes, trust: str | Iterable[str] = ()) -> FittedModel:
     (predicted,) = by_member(members, rows)
     for each, now in zip(manifest.members, predicted, strict=True):
         require_same_predictions(each.model, now, np.array(each.predictions), manifest.versions)
-    schema = Schema.from_json(manifest.schema)
-    return FittedModel(manifest.name, schema, members, manifest.seen, manifest.over_represented)
+    intervals = manifest.intervals
+    return FittedModel(
+        name=manifest.name,
+        schema=Schema.from_json(manifest.schema),
+        members=members,
+        seen=manifest.seen,
+        over_represented=manifest.over_represented,
+        threshold=manifest.threshold,
+        calibrate=(lambda: intervals) if intervals else None,
+    )
 
 
 def _unpack(content: bytes) -> tuple[_Manifest, dict[str, np.ndarray], list[bytes]]:

@@ -1,12 +1,17 @@
 """A weighted blend of saved fits, with the schema that reads rows for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tabduel.decisions.costs import require_two_classes
+from tabduel.decisions.intervals import Intervals
+from tabduel.decisions.rates import at_true_rates
 from tabduel.errors import InputError
 from tabduel.fitted.member import Member
 from tabduel.models.encoding import Columns
@@ -32,7 +37,10 @@ class FittedModel:
     members: Sequence[Member] = field(repr=False)
     seen: dict[str, Any] = field(repr=False)  # for `Novelties`
     # Per class, its share of the training sample over its share of the table, if they differ.
-    over_represented: Sequence[float] | None = field(default=None, repr=False)
+    over_represented: Sequence[float] | None = field(repr=False)
+    threshold: float | None  # that the run's costs chose; without one, the likeliest class wins
+    # For regression. It is called when intervals are first wanted, as it may have to fit them.
+    calibrate: Callable[[], Intervals] | None = field(repr=False)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -41,15 +49,38 @@ class FittedModel:
             raise AttributeError("A regression model has no classes_.")
         return np.array(self.schema.classes)
 
-    def predict(self, rows: Any) -> np.ndarray:
-        """A label or a value for each of `rows`."""
-        return decide(self.predict_typed(typed_columns(rows, self.schema)), self.schema)
+    def predict(self, rows: Any, threshold: float | None = None) -> np.ndarray:
+        """A label or a value for each of `rows`. A `threshold` replaces the model's own."""
+        threshold = self.threshold_or(threshold)
+        return decide(self.predict_typed(typed_columns(rows, self.schema)), self.schema, threshold)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """For each of `rows`, the probability of each of `classes_`."""
         if not self.schema.classes:
             raise InputError("A regression model has no probabilities; call predict.")
         return self.predict_typed(typed_columns(rows, self.schema))
+
+    def predict_interval(self, rows: Any, interval: float = 0.9) -> np.ndarray:
+        """For each of `rows`, a low and a high value that hold its target with this probability."""
+        intervals, columns = self.intervals, typed_columns(rows, self.schema)
+        return intervals.around(columns, self.predict_typed(columns), interval)
+
+    def threshold_or(self, given: float | None) -> float | None:
+        if given is None:
+            return self.threshold
+        require_two_classes(self.schema, "--threshold")
+        if not (isinstance(given, Real) and 0 <= given <= 1):
+            raise InputError(f"--threshold can't be {given!r}; pass a probability from 0 to 1.")
+        return given
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        if self.calibrate is None:
+            raise InputError(
+                f"--interval is for regression, and {self.schema.target!r} has classes; "
+                "their probabilities say how sure the model is."
+            )
+        return self.calibrate()
 
     def predict_typed(self, columns: Columns) -> np.ndarray:
         """Probabilities or values, for columns that the schema has typed."""
@@ -87,14 +118,14 @@ def _rows(columns: Columns, rows: slice) -> Columns:
     return {name: values[rows] for name, values in columns.items()}
 
 
-def at_true_rates(predicted: np.ndarray, over_represented: Sequence[float] | None) -> np.ndarray:
-    """Bayes' rule for a change of prior."""
-    if over_represented is None:
-        return predicted
-    weighted = predicted / np.asarray(over_represented)
-    return weighted / weighted.sum(axis=1, keepdims=True)
-
-
-def decide(predicted: np.ndarray, schema: Schema) -> np.ndarray:
+def decide(predicted: np.ndarray, schema: Schema, threshold: float | None) -> np.ndarray:
     """Labels from probabilities. Values stay as they are."""
-    return np.array(schema.classes)[predicted.argmax(axis=1)] if schema.classes else predicted
+    if not schema.classes:
+        return predicted
+    return np.array(schema.classes)[choose_classes(predicted, threshold)]
+
+
+def choose_classes(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
+    if threshold is None:
+        return probabilities.argmax(axis=1)
+    return (probabilities[:, 1] >= threshold).astype(int)

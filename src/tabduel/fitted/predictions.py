@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,27 +16,50 @@ from tabduel.tables.schema import Schema
 from tabduel.tables.table import Finding
 
 
+@dataclass(frozen=True, kw_only=True)
+class PredictOptions:
+    """The keywords of `predict` that shape its result."""
+
+    keep: str | Iterable[str] = ()
+    threshold: float | None = None
+    interval: float | None = None
+    quiet: bool = False
+
+
 def predicted_pieces(
-    model: FittedModel, data: Source, options: ReadOptions, keep: str | Iterable[str], quiet: bool
+    model: FittedModel, data: Source, reading: ReadOptions, options: PredictOptions
 ) -> Iterator[pd.DataFrame]:
+    keep = options.keep
     keep = list(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
     findings: list[Finding] = []
     novelties = Novelties(model.seen)
-    for new in read_new_pieces(data, model.schema, options):
+    for new in read_new_pieces(data, model.schema, reading):
         kept = new.cells[names.find_all(keep, list(new.cells.columns))]
         findings += new.findings
         novelties.count(new.features)
-        yield _beside(kept, as_frame(model.predict_typed(new.features), model.schema))
-    for finding in () if quiet else (*findings, *novelties.findings()):
+        yield _beside(kept, _predictions(model, new.features, options))
+    for finding in () if options.quiet else (*findings, *novelties.findings()):
         print(printable(finding.message), file=sys.stderr)
 
 
-def as_frame(predicted: np.ndarray, schema: Schema) -> pd.DataFrame:
+def _predictions(
+    model: FittedModel, features: pd.DataFrame, options: PredictOptions
+) -> pd.DataFrame:
+    threshold, target = model.threshold_or(options.threshold), model.schema.target
+    predicted = model.predict_typed(features)
+    parts = [as_frame(predicted, model.schema, threshold)]
+    if options.interval is not None:
+        ends = model.intervals.around(features, predicted, options.interval)
+        parts.append(pd.DataFrame(ends, columns=[f"{target}_low", f"{target}_high"]))
+    return pd.concat(parts, axis="columns")
+
+
+def as_frame(predicted: np.ndarray, schema: Schema, threshold: float | None) -> pd.DataFrame:
     """The target's column, then `p_<label>` for each class."""
     if not schema.classes:
         return pd.DataFrame({schema.target: predicted})
     frame = pd.DataFrame(predicted, columns=[f"p_{label}" for label in schema.classes])
-    frame.insert(0, schema.target, decide(predicted, schema), allow_duplicates=True)
+    frame.insert(0, schema.target, decide(predicted, schema, threshold), allow_duplicates=True)
     return frame
 
 

@@ -44,6 +44,7 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
         "recommendation": asdict(result.recommendation)
         | {"text": sentences.recommendation(result)},
         "constant": result.constant[result.metric.name],
+        "threshold": result.decision and result.decision.threshold,
         "leaderboard": [asdict(entry) for entry in result.leaderboard],
         "ensembles": [
             {"name": name, "score": ensemble.score, "weights": _named(ensemble.weights)}

@@ -113,6 +113,7 @@ def _lift_notes(notes: Json) -> Json:
         "table": _FOLDED + study["table"],
         "metric": study["metric"],
         "unlabelled": study["unlabelled"],
+        "weight": None,
     }
     refits = notes.get("refitting", {"share": 0.5, "slack": 0.0, "judged_on": "validation"})
     lifted["spec"] = shared | spec

@@ -1,5 +1,6 @@
 """A run as it stood at one moment, to be read and never changed. Analysis sees nothing else."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +28,7 @@ class Results(Generic[AnySpec]):
     saved: frozenset[Key]  # the fits whose models are kept
     predicted: frozenset[Key]  # those whose predictions are
     predictions: Callable[[Key], Predictions]  # read on demand, while the store is open
+    features: Callable[[], pd.DataFrame]  # a comparison's typed columns, likewise
 
     @property
     def task(self) -> Task:
@@ -46,6 +48,15 @@ class Results(Generic[AnySpec]):
     def trials(self) -> pd.DataFrame:
         """Every fit but the refits."""
         return self.fits[self.fits.view != ALL_ROWS].reset_index(drop=True)
+
+    @property
+    def display_names(self) -> dict[str, str]:
+        """What to call each model: the name that it gives itself, unless another has that too."""
+        names = {
+            each: self.state.display_names.get(each, each) for each in self.fits.model.unique()
+        }
+        counts = Counter(names.values())
+        return {model: name if counts[name] == 1 else model for model, name in names.items()}
 
     def fits_of(self, view: str) -> pd.DataFrame:
         return self.fits[self.fits.view == view].reset_index(drop=True)

@@ -14,6 +14,7 @@ class CompareSpec:
     space: str
     search: str
     unlabelled: str | None  # a digest of the rows to pretrain on
+    weight: str | None  # the column of row weights
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ _IN_WORDS = {
     "unlabelled": "--unlabelled file",
     "xgboost_stopping": "--xgboost-stopping",
     "paper": "protocol",
+    "weight": "--weight",
     **dict.fromkeys(["group", "order_by", "fixed_test"], "split"),
 }
 

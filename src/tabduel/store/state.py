@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from tabduel.decisions.costs import Costs
 from tabduel.store.records import Candidate
 
 DEFAULT_MARGIN = 0.01
@@ -136,10 +137,12 @@ class State:
     search_effort: Effort = Effort()  # of `compare` or `benchmark`
     probe_effort: Effort = Effort()
     probes: ProbePlan | None = None
+    display_names: dict[str, str] = field(default_factory=dict)  # of the models that have one
     # A comparison's.
     setup: Setup = Setup()
     folds: int = 0  # in use; 0 for the split's own
     margin: float = DEFAULT_MARGIN
+    costs: Costs | None = None
     recipe: Recipe | None = None  # None until the search has ended
     explanation: Explanation | None = None
     # A benchmark's.

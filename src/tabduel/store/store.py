@@ -78,6 +78,7 @@ class Store:
             saved=self.with_models(),
             predicted=self.with_predictions(),
             predictions=self.predictions,
+            features=lambda: self.task(next(iter(self.task_digests()))).table.features,
         )
 
     def task_digests(self) -> dict[str, str]:

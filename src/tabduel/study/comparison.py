@@ -11,6 +11,7 @@ import numpy as np
 
 from tabduel.analysis.comparison import PRETRAINING_PAIR
 from tabduel.analysis.scoreboard import Scoreboard, saved_folds
+from tabduel.decisions.costs import Costs, require_two_classes
 from tabduel.errors import InputError
 from tabduel.metrics import METRICS, Metric, choose_metric
 from tabduel.models.base import Model
@@ -47,6 +48,7 @@ class CompareOptions:
     models: str | Iterable[object] = "default"
     metric: str | None = None
     margin: float = DEFAULT_MARGIN
+    costs: str | Sequence[float] | None = None
     search: str = "random"
     space: str = "compact"
     unlabelled: Source | None = None
@@ -67,6 +69,7 @@ def compared(
 ) -> Iterator[tuple[Store, list[Model]]]:
     """Run or resume the study, and give its store, still locked, and the models asked for."""
     models, sample = get_models(options.models), None  # the workers import meanwhile
+    costs = None if options.costs is None else Costs.parse(options.costs)
 
     forward = table.order_by is not None  # each of its folds tests on another time
 
@@ -78,6 +81,8 @@ def compared(
     task = prepare_task(
         data, target, table, seed=options.seed, max_rows=choose_sample, min_rows=options.min_rows
     )
+    if costs:
+        require_two_classes(task.table.schema, "--costs")
     if options.unlabelled is not None:
         reading = replace(table, header_row=None, sheet=None)
         extra = read_new_rows(options.unlabelled, task.table.schema, reading).features
@@ -94,7 +99,7 @@ def compared(
         arms = _arms(store, stored, models)
         require_like_fits(store, arms)
         store.set_row_labels(task.row_labels)
-        store.update(margin=options.margin)
+        store.update(margin=options.margin, costs=costs or store.state.costs)
         _search(store, arms, resources)
         yield store, models
 
@@ -113,6 +118,7 @@ def _spec(task: Task, table: TableOptions, options: CompareOptions) -> CompareSp
         space=options.space,
         search=options.search,
         unlabelled=None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
+        weight=None,
     )
 
 

@@ -32,15 +32,14 @@ def export_model(saved: SavedModels, path: Path, name: str | None, compact: bool
         pool = pool or sorted(whole)
         heavy = [each for each in pool if _compact_bytes(saved, each) > HEAVY_BYTES]
         weights = fewest_members(board, weights, [e for e in pool if e not in heavy], heavy)
-    fits = fit_weights(board, weights, refits_only=compact)
-    model = saved.blend(name, fits)
+    model = saved.blend(name, weights, refits_only=compact)
     write_whole(path, content := file.to_bytes(model))
     losses = [float(held_out_losses(board, each)[0]) for each in (weights, whole)]
     return Export(
         path=path,
         size=len(content),
         weights={str(each): weight for each, weight in weights.items()},
-        fits=len(fits),
+        fits=len(model.members),
         loss_ratio=losses[0] / losses[1] if losses[1] else 1.0,
         metric=board.metric,
         row_seconds=(_row_seconds(model), _row_seconds(saved.model(name))) if compact else None,

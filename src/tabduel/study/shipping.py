@@ -1,14 +1,17 @@
 """From a run's saved fits to the model that it hands back."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from tabduel.analysis.base_rates import over_representation
+from tabduel.analysis.coverage import held_out_rows
+from tabduel.analysis.decision import shipped_threshold
 from tabduel.analysis.recipe import current_recipe, fit_weights
 from tabduel.analysis.scoreboard import finished_board
+from tabduel.decisions.intervals import Intervals
 from tabduel.errors import InputError, unknown_name
 from tabduel.fitted.member import (
     Member,
@@ -39,7 +42,7 @@ class SavedModels:
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        return self.store.task(self.board.task.name).table.features
+        return self.board.results.features()
 
     def weights(self, name: str | None = None) -> Weights:
         """Of the blend that `--model` names."""
@@ -62,13 +65,23 @@ class SavedModels:
         return member
 
     def model(self, name: str | None = None) -> FittedModel:
-        return self.blend(name or ENSEMBLE, fit_weights(self.board, self.weights(name)))
+        return self.blend(name or ENSEMBLE, self.weights(name))
 
-    def blend(self, name: str, fits: Mapping[Key, float]) -> FittedModel:
-        members = [self.member(key, weight) for key, weight in fits.items()]
-        seen = Novelties.summarize(self._training_rows(fits))
-        schema = self.board.task.table.schema
-        return FittedModel(name, schema, members, seen, over_representation(self.board.results))
+    def blend(self, name: str, weights: Weights, refits_only: bool = False) -> FittedModel:
+        board, schema, calibrate = self.board, self.board.task.table.schema, None
+        fits = fit_weights(board, weights, refits_only)
+        if not schema.classes:
+            held = held_out_rows(board, self.features, [weights] * len(board.folds))
+            calibrate = partial(Intervals.fit, held)
+        return FittedModel(
+            name=name,
+            schema=schema,
+            members=[self.member(key, weight) for key, weight in fits.items()],
+            seen=Novelties.summarize(self._training_rows(fits)),
+            over_represented=over_representation(board.results),
+            threshold=shipped_threshold(board, weights),
+            calibrate=calibrate,
+        )
 
     def _training_rows(self, fits: Iterable[Key]) -> pd.DataFrame:
         split, used = self.board.task.split, np.zeros(len(self.features), bool)

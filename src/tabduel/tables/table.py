@@ -54,6 +54,14 @@ class Table:
     target: np.ndarray  # positions in `schema.classes`, or float64 values
     schema: Schema
     findings: tuple[Finding, ...] = ()
+    sample_weight: np.ndarray | None = None  # per row and above 0, if `--weight` names a column
+
+    def weights_at(self, rows: np.ndarray) -> np.ndarray | None:
+        return None if self.sample_weight is None else self.sample_weight[rows]
+
+    @property
+    def weights_or_ones(self) -> np.ndarray:
+        return np.ones(len(self.target)) if self.sample_weight is None else self.sample_weight
 
 
 @dataclass(frozen=True)

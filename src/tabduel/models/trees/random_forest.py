@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabduel.forest import Forest, forest_arrays
 from tabduel.models.base import Deadline, Learner, Model, Rows, Size
 from tabduel.models.encoding import Encoding, Inputs, State
 from tabduel.models.space import (
@@ -20,7 +21,6 @@ from tabduel.models.space import (
     Uniform,
 )
 from tabduel.models.trees.boosting import PAPER_ONE_HOT
-from tabduel.models.trees.forest import Forest, forest_arrays
 
 TREES_PER_STEP = 10  # between looks at the clock
 

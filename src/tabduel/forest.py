@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tabduel.models.encoding import State
-
 ROWS_PER_CHUNK = 1024
 PATHS_PER_PASS = 2**15  # rows × trees that descend together, and stay in the processor's cache
 STEPS_PER_CHECK = 4  # between looks for the paths that have reached a leaf
 
+Arrays = dict[str, np.ndarray]
 
-def forest_arrays(trees: Sequence[Any], values: Sequence[np.ndarray], median: bool) -> State:
+
+def forest_arrays(trees: Sequence[Any], values: Sequence[np.ndarray], median: bool) -> Arrays:
     """From scikit-learn's `tree_`s, and per tree its nodes' predictions, nodes × outputs."""
 
     def joined(attribute: str) -> np.ndarray:
@@ -39,7 +39,7 @@ class Forest:
     A step down is then `left + (value > threshold)`. A leaf is its own left child.
     """
 
-    def __init__(self, arrays: State) -> None:
+    def __init__(self, arrays: Arrays) -> None:
         sizes, splits = arrays["sizes"], arrays["splits"]
         self.trees, self.median, self.values = len(sizes), bool(arrays["median"]), arrays["values"]
         roots = np.cumsum(sizes) - sizes

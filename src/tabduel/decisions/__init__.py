@@ -1,0 +1,1 @@
+"""From predictions to decisions: thresholds, intervals and base rates, on plain arrays."""
