@@ -17,6 +17,7 @@ from tabduel.analysis.comparison import Comparison
 from tabduel.commands.report import write_outputs
 from tabduel.errors import InputError
 from tabduel.fitted.model import choose_classes
+from tabduel.fitted.reasons import Reasons
 from tabduel.parameters import documented, options_from
 from tabduel.run import CompareRun
 from tabduel.study.comparison import CompareOptions, compared
@@ -84,6 +85,11 @@ class _Tabduel(BaseEstimator):
             size = f"{len(frame)} sample(s) and {frame.shape[1]} feature(s)"
             raise InputError(f"Cannot fit {size}. {error.message}") from error
         return self
+
+    def reasons(self, X: Any) -> Reasons:
+        """How far each column moves each row from the prediction for a typical row."""
+        rows = self._rows(X)
+        return self.run_.model.reasons(rows)
 
     def _compare(self, frame: pd.DataFrame, target: str) -> CompareRun:
         given = self.get_params(deep=False) | {"problem": self._problem, "min_rows": MIN_ROWS}

@@ -201,6 +201,7 @@ class CompareRun(Run[Comparison]):
         keep: str | Iterable[str] = (),
         threshold: float | None = None,
         interval: float | None = None,
+        reasons: int | None = None,
         trust: str | Iterable[str] = (),
         quiet: bool = False,
         separator: str | None = None,

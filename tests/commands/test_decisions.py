@@ -1,7 +1,8 @@
-"""Thresholds and intervals, wherever a model can be."""
+"""Thresholds, intervals and reasons, wherever a model can be."""
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,48 @@ def test_intervals_travel_with_the_model_and_cover_as_measured(regressor, tmp_pa
     frame = regressor.predict(new, interval=0.9)
     assert frame.columns.tolist() == ["price", "price_low", "price_high"]
     np.testing.assert_allclose(frame.iloc[:, 1:], regressor.model.predict_interval(new))
+
+
+def test_reasons_recover_a_linear_law_wherever_the_model_is(regressor, tmp_path):
+    new = prices(50, 1).set_axis(range(100, 150))
+    for model in every_form(regressor, tmp_path):
+        effects, base = model.reasons(new)
+        np.testing.assert_allclose(base + effects.sum(axis=1), model.predict(new))
+        assert effects.index.equals(new.index)
+        np.testing.assert_allclose(effects.kind, 30 * (new.kind == "b"), atol=1)
+        np.testing.assert_allclose(effects["size"], 10 * new["size"], atol=1)
+        alone = model.reasons(new.iloc[7].to_dict()).effects
+        np.testing.assert_allclose(alone, effects.iloc[[7]], atol=1e-6)
+
+
+def test_predict_gives_the_largest_reasons_and_says_what_they_start_from(classifier, capsys):
+    frame = classifier.predict(NEW, reasons=9)
+    assert frame.columns[3:].tolist() == [f"{c}_{n}" for n in "123" for c in ("reason", "effect")]
+    effects = frame.filter(like="effect_")
+    assert (np.diff(effects.abs(), axis=1) <= 0).all()
+    assert frame.reason_1[(NEW.age - 40).abs() > 15].eq("age").all()
+    base = float(re.search(r"'yes', from a typical row's (0\.\d+)", capsys.readouterr().err)[1])
+    np.testing.assert_allclose(base + effects.sum(axis=1), frame.p_yes, atol=1e-5)
+    with pytest.raises(InputError, match="like 3"):
+        classifier.predict(NEW, reasons=0)
+
+
+def test_reasons_with_dates_texts_interactions_and_many_classes(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice([0.0, 1.0], (600, 2), p=[0.6, 0.4]), columns=["a", "b"]).assign(
+        day=pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 700, 600), "D"),
+        note=[f"remark number {n} about nothing" for n in rng.permutation(600)],
+    )
+    y = np.where(X.day > "2021-09-01", "late", np.where(X.a * X.b, "both", "other"))
+    model = tabduel.TabduelClassifier(**QUICK | {"models": "lightgbm"}).fit(X, y)
+    X, y = X[:60], y[:60]
+    exact = model.reasons(X).effects
+    monkeypatch.setattr("tabduel.fitted.reasons.PREDICTIONS_PER_ROW", 1)  # so few fits are asked
+    effects, base = model.reasons(X)
+    np.testing.assert_allclose(base + effects.sum(axis=1), model.predict_proba(X).max(axis=1))
+    assert (effects - exact).abs().mean().max() < 0.01
+    assert (effects[y == "late"].idxmax(axis=1) == "day").all()
+    np.testing.assert_allclose(effects.loc[y == "both", ["a", "b"]].median(), 0.5, atol=0.05)
 
 
 def test_an_option_for_the_other_kind_of_target_is_refused(classifier, regressor):

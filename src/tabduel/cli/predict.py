@@ -24,6 +24,10 @@ def predict(
         float | None,
         typer.Option(metavar="SHARE", help="Add intervals that hold this share, such as 0.9."),
     ] = None,
+    reasons: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Add the N columns that moved each prediction most."),
+    ] = None,
     trust: options.Trust = None,
     **reading: Any,
 ) -> None:
@@ -36,6 +40,7 @@ def predict(
         keep=keep or (),
         threshold=threshold,
         interval=interval,
+        reasons=reasons,
         trust=trust or (),
         **reading,
     )

@@ -24,6 +24,7 @@ from tabduel.fitted.member import (
     require_trust,
 )
 from tabduel.fitted.model import FittedModel, by_member
+from tabduel.fitted.reasons import Typical
 from tabduel.tables.schema import Schema
 
 FORMAT = 1
@@ -46,6 +47,7 @@ class _Manifest:
     versions: dict[str, str]
     schema: dict[str, Any]
     seen: dict[str, Any]
+    typical: Typical
     over_represented: list[float] | None
     threshold: float | None
     intervals: Intervals | None
@@ -65,6 +67,7 @@ def to_bytes(model: FittedModel) -> bytes:
         installed_versions(member.model for member in model.members),
         model.schema.to_json(),
         model.seen,
+        model.typical,
         None if model.over_represented is None else list(model.over_represented),
         model.threshold,
         model.intervals if model.calibrate else None,
@@ -100,6 +103,7 @@ def from_bytes(content: bytes, trust: str | Iterable[str] = ()) -> FittedModel:
         schema=Schema.from_json(manifest.schema),
         members=members,
         seen=manifest.seen,
+        typical=manifest.typical,
         over_represented=manifest.over_represented,
         threshold=manifest.threshold,
         calibrate=(lambda: intervals) if intervals else None,

@@ -14,6 +14,7 @@ from tabduel.decisions.intervals import Intervals
 from tabduel.decisions.rates import at_true_rates
 from tabduel.errors import InputError
 from tabduel.fitted.member import Member
+from tabduel.fitted.reasons import Reasons, Typical, as_columns, explain_rows
 from tabduel.models.encoding import Columns
 from tabduel.tables.new_rows import typed_columns
 from tabduel.tables.schema import Schema
@@ -36,6 +37,7 @@ class FittedModel:
     schema: Schema = field(repr=False)
     members: Sequence[Member] = field(repr=False)
     seen: dict[str, Any] = field(repr=False)  # for `Novelties`
+    typical: Typical = field(repr=False)  # the row that reasons start from
     # Per class, its share of the training sample over its share of the table, if they differ.
     over_represented: Sequence[float] | None = field(repr=False)
     threshold: float | None  # that the run's costs chose; without one, the likeliest class wins
@@ -64,6 +66,19 @@ class FittedModel:
         """For each of `rows`, a low and a high value that hold its target with this probability."""
         intervals, columns = self.intervals, typed_columns(rows, self.schema)
         return intervals.around(columns, self.predict_typed(columns), interval)
+
+    def reasons(self, rows: Any) -> Reasons:
+        """How far each column moves each of `rows` from the prediction for a typical row."""
+        columns = typed_columns(rows, self.schema)
+        reasons = self.reasons_typed(columns, self.predict_typed(columns))
+        if isinstance(rows, pd.DataFrame):
+            reasons.effects.index = rows.index
+        return reasons
+
+    def reasons_typed(self, columns: Columns, predicted: np.ndarray) -> Reasons:
+        typical = as_columns(self.typical, self.schema.roles)
+        base = self.predict_typed(typical)
+        return explain_rows(self.members, self.over_represented, columns, typical, predicted, base)
 
     def threshold_or(self, given: float | None) -> float | None:
         if given is None:

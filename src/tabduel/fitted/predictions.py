@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from tabduel.errors import InputError, printable
 from tabduel.fitted.model import FittedModel, decide
+from tabduel.fitted.reasons import as_columns
 from tabduel.tables import names
 from tabduel.tables.new_rows import Novelties, read_new_pieces
 from tabduel.tables.options import ReadOptions, Source
@@ -23,7 +25,14 @@ class PredictOptions:
     keep: str | Iterable[str] = ()
     threshold: float | None = None
     interval: float | None = None
+    reasons: int | None = None
     quiet: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.reasons is None or (isinstance(self.reasons, Integral) and self.reasons > 0)):
+            raise InputError(
+                f"--reasons can't be {self.reasons!r}; pass a number of columns, like 3."
+            )
 
 
 def predicted_pieces(
@@ -38,8 +47,23 @@ def predicted_pieces(
         findings += new.findings
         novelties.count(new.features)
         yield _beside(kept, _predictions(model, new.features, options))
-    for finding in () if options.quiet else (*findings, *novelties.findings()):
-        print(printable(finding.message), file=sys.stderr)
+    notes = [finding.message for finding in (*findings, *novelties.findings())]
+    for note in (
+        () if options.quiet else notes + ([_about_effects(model)] if options.reasons else [])
+    ):
+        print(printable(note), file=sys.stderr)
+
+
+def _about_effects(model: FittedModel) -> str:
+    classes = model.schema.classes
+    (base,) = model.predict_typed(as_columns(model.typical, model.schema.roles))
+    if len(classes) > 2:
+        what = "the predicted class's probability, from that of a typical row"
+    elif classes:
+        what = f"the probability of {classes[1]!r}, from a typical row's {base[1]:.6g}"
+    else:
+        what = f"{model.schema.target!r}, from a typical row's {base:.6g}"
+    return f"Effects are changes in {what}. Over all columns, they add up to the prediction."
 
 
 def _predictions(
@@ -51,6 +75,8 @@ def _predictions(
     if options.interval is not None:
         ends = model.intervals.around(features, predicted, options.interval)
         parts.append(pd.DataFrame(ends, columns=[f"{target}_low", f"{target}_high"]))
+    if options.reasons:
+        parts.append(model.reasons_typed(features, predicted).largest(options.reasons))
     return pd.concat(parts, axis="columns")
 
 

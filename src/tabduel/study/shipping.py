@@ -20,6 +20,7 @@ from tabduel.fitted.member import (
     require_trust,
 )
 from tabduel.fitted.model import FittedModel
+from tabduel.fitted.reasons import typical_row
 from tabduel.models.registry import is_plugin
 from tabduel.store.records import ALL_ROWS, Key
 from tabduel.store.spec import CompareSpec
@@ -70,6 +71,7 @@ class SavedModels:
     def blend(self, name: str, weights: Weights, refits_only: bool = False) -> FittedModel:
         board, schema, calibrate = self.board, self.board.task.table.schema, None
         fits = fit_weights(board, weights, refits_only)
+        training = self._training_rows(fits)
         if not schema.classes:
             held = held_out_rows(board, self.features, [weights] * len(board.folds))
             calibrate = partial(Intervals.fit, held)
@@ -77,7 +79,8 @@ class SavedModels:
             name=name,
             schema=schema,
             members=[self.member(key, weight) for key, weight in fits.items()],
-            seen=Novelties.summarize(self._training_rows(fits)),
+            seen=Novelties.summarize(training),
+            typical=typical_row(training, schema.roles),
             over_represented=over_representation(board.results),
             threshold=shipped_threshold(board, weights),
             calibrate=calibrate,
