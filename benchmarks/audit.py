@@ -2,6 +2,7 @@
 
     python benchmarks/audit.py untouched DATA [--half development|held-out] [--only NAME ...]
     python benchmarks/audit.py planted DATA [--half development|held-out] [--only TRAP ...]
+    python benchmarks/audit.py speed FOLDER
 
 DATA holds the benchmark suite as suite/<suite>/<dataset>.parquet, and the files of RAW in raw/.
 """
@@ -14,14 +15,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from reading import write_table
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from tabduel.metrics import choose_metric
 from tabduel.papers.grinsztajn.catalogue import LEAKS
 from tabduel.study.audit.findings import with_experiments
+from tabduel.tables.loading import load_table
 from tabduel.tables.options import Source, TableOptions
-from tabduel.tables.prepare import prepare_task
+from tabduel.tables.prepare import audited, prepare_task, split_task
+from tabduel.tables.splits.folds import Splitter
 from tabduel.tables.table import Finding
 
 RAW = {
@@ -251,12 +255,31 @@ def planted(data: Path, half: str | None, only: list[str]) -> None:
         )
 
 
+def speed(folder: Path, *_: object) -> None:
+    """CPU seconds for each stage of `inspect` on a million rows, which it writes into `folder`."""
+    path, options = folder / "million.csv", TableOptions()
+    if not path.exists():
+        write_table(path, 1_000_000)
+    times = [time.process_time()]
+    loaded = load_table(path, "y", options)
+    times.append(time.process_time())
+    splitter = Splitter(*audited(loaded.table, options), None, np.random.default_rng(0))
+    times.append(time.process_time())
+    task = split_task("", loaded, splitter, options)
+    times.append(time.process_time())
+    with_experiments(task, options, choose_metric(None, True), None)
+    times.append(time.process_time())
+    print(pd.Series(np.diff(times), ["reading", "checks", "folds", "quick fits"]).round(1))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["untouched", "planted"])
+    parser.add_argument("what", choices=["untouched", "planted", "speed"])
     parser.add_argument("data", type=Path)
     parser.add_argument("--half", choices=["development", "held-out"])
     parser.add_argument("--only", nargs="+", default=[])
     given = parser.parse_args()
     with threadpool_limits(1):
-        {"untouched": untouched, "planted": planted}[given.what](given.data, given.half, given.only)
+        {"untouched": untouched, "planted": planted, "speed": speed}[given.what](
+            given.data, given.half, given.only
+        )

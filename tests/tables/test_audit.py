@@ -157,6 +157,27 @@ def test_far_off_targets_come_with_the_option_that_removes_just_them(far, kind, 
     assert alarms(frame, missing=rules) == []
 
 
+def test_a_code_among_a_few_ratings():
+    frame = clean().assign(stars=np.resize([1, 2, 3, 4, 5, 99], ROWS))
+    assert [each.option for each in findings(frame)] == ["--missing stars=99"]
+
+
+@given(
+    st.lists(
+        st.sampled_from([0, 1, -9, 999, -9999, 1e-9, 3e15, np.nan]) | st.floats(-9, 9),
+        min_size=2,
+        max_size=80,
+    )
+)
+def test_the_option_for_far_off_cells_blanks_some_but_never_all(cells):
+    frame = pd.DataFrame({"x": cells, "y": np.arange(len(cells)) % 2})
+    before = frame["x"].count()
+    for finding in findings(frame):
+        if finding.kind in ("sentinel", "outlier"):
+            options = TableOptions(missing=shlex.split(finding.option)[1::2])
+            assert 0 < load_table(frame, "y", options).table.features["x"].count() < before
+
+
 def test_far_off_cells_are_notes_that_quote_no_row():
     frame = clean()
     frame.loc[:9, ["x", "response_time"]] = -999

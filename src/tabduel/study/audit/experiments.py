@@ -30,6 +30,7 @@ from tabduel.tables.table import Finding, Task
 DOMINANT = 0.45  # of the gain over a constant guess
 LEANED_ON = 0.3  # of the trees' gains; a column with less is not tried
 LATER = 0.2  # of the rows
+MIN_DATED = 150  # rows; the latest fifth of fewer gives no score worth quoting
 MAX_TIMES, MAX_ENTITIES = 3, 3  # columns tried
 TEST_ENTITIES = 200  # enough for one score
 
@@ -193,7 +194,7 @@ class Experiments:
         rows = self.originals[~np.isnan(times[self.originals])]
         ranks = pd.factorize(times[rows], sort=True)[0]
         before = np.cumsum(np.bincount(ranks))[:-1]
-        if not len(before) or before[-1] < len(rows) / 3:
+        if len(rows) < MIN_DATED or not len(before) or before[-1] < len(rows) / 3:
             return Score(self.metric, np.nan, np.nan, np.nan)
         later = ranks > np.abs(before - (1 - LATER) * len(rows)).argmin()
         return self._score(self._predict([(rows[~later], sampled(rows[later]))]))

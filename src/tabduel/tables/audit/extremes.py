@@ -13,7 +13,8 @@ from tabduel.tables.parsing.missing_rules import condition, meets
 from tabduel.tables.table import Finding, Table
 
 _CODE = re.compile(r"-9|-?9+[789](\.9+)?|-?9\.9+|-?(7{3,}|8{3,})|-?99+0+")
-MIN_VALUES = 10  # ordinary values, to show what is far
+FEW_VALUES, WIDER = 10, 5  # so few ordinary values say little, so the gap must be this much wider
+MIN_REPEATS = 4  # of a code that does not look like one
 MAX_CODES = 3  # on each side of a column
 # How far beyond the other values each kind lies, in multiples of their range.
 CODE_GAP, REPEATED_GAP, TARGET_GAP, COLUMN_GAP = 0.5, 3, 2, 10
@@ -85,18 +86,17 @@ def _extremes(column: np.ndarray, outlier_gap: float) -> list[Extreme]:
         return []
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
     rows = counts.sum()
-    # Both ends are judged against the values that can be neither codes nor outliers.
     is_code = np.zeros(len(values), bool)
     for at in (*range(len(values))[:MAX_CODES], *range(len(values))[-MAX_CODES:]):
         is_code[at] = counts[at] > 1 and _CODE.fullmatch(condition("", values[at])) is not None
     plain = np.repeat(values[~is_code], counts[~is_code])
-    if np.count_nonzero(~is_code) < MIN_VALUES:
+    if np.count_nonzero(~is_code) < 2:
         return []
     few = min(max(3, int(MAX_OUTLIERS * rows)), len(plain) // 10)
     found: list[Extreme] = []
     for sign, step in (("<", -1), (">", 1)):
         ends = (step * values[::step], counts[::step], is_code[::step])
-        other_end = step * plain[::step][few]
+        other_end = step * plain[::step][few]  # without that end's own codes and outliers
         found += _beyond_gap(*ends, other_end, few, outlier_gap, sign)
     return found
 
@@ -115,8 +115,8 @@ def _beyond_gap(
     with np.errstate(all="ignore"):  # the gap above each value, in ranges of those below
         gaps = np.diff(values) / (values[:-1] - start)
     gaps[values[:-1] <= start] = 0
-    gaps[: MIN_VALUES - 1] = 0
-    repeated = is_code | ((counts > max(2, few)) & (counts <= MAX_REPEATED * counts.sum()))
+    gaps[: FEW_VALUES - 1] /= WIDER
+    repeated = is_code | ((counts >= MIN_REPEATS) & (counts <= MAX_REPEATED * counts.sum()))
     for first in range(max(1, end - MAX_CODES), end):
         needed = CODE_GAP if is_code[first:].all() else REPEATED_GAP
         if repeated[first:].all() and gaps[first - 1] >= needed:

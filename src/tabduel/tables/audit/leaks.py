@@ -103,7 +103,8 @@ def _arithmetic(measured: pd.DataFrame, outcome: np.ndarray) -> Iterator[Joined]
     with np.errstate(all="ignore"):
         logs, log_outcome = np.log(measured.abs()), np.log(np.abs(outcome))
         ranks = pd.Series(outcome).rank().to_numpy()
-        scales = [(measured, outcome), (measured, ranks), (logs, log_outcome), (logs, ranks)]
+        clipped = measured.clip(*measured.quantile([0.01, 0.99]).to_numpy(), axis="columns")
+        scales = [(measured, outcome), (clipped, ranks), (logs, log_outcome), (logs, ranks)]
         joined = []
         for columns, aim in scales:
             for names, weights in _best_linear_pairs(columns, aim):

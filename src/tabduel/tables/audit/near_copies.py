@@ -13,7 +13,8 @@ from tabduel.tables.table import Finding, Table
 GAP = 5  # the nearest other case is this many times farther than the farthest copy
 NEIGHBOURS = 24  # the most copies of a row that can be told
 DIMENSIONS = 8
-MIN_ROWS, MIN_FOUND, MIN_SHARE = 100, 20, 0.02
+MIN_ROWS, MIN_FOUND = 100, 20
+MIN_SHARES = {GAP: 0.1, 4 * GAP: 0.02}  # of the rows that must show a gap so wide
 SCREEN_ROWS, PROBES = 20_000, 1000
 FINE_VALUES = 20  # a column needs more, for its values to be near each other
 
@@ -26,7 +27,7 @@ def join_near_copies(table: Table, copies: np.ndarray) -> tuple[np.ndarray, tupl
         return copies, ()
     radius, most = limits
     points = _points(table.features, rows)
-    neighbours, size, _ = _clusters(points, points, most + 1, radius)
+    neighbours, size, _, _ = _clusters(points, points, most + 1, radius)
     within = np.arange(neighbours.shape[1]) < size[:, None]
     first = np.minimum(np.where(within, neighbours, len(rows)).min(axis=1), np.arange(len(rows)))
     while (first != first[first]).any():
@@ -54,10 +55,11 @@ def _screen(table: Table, rows: np.ndarray) -> tuple[float, int] | None:
         rows = rows[np.sort(band)]
     points = _points(table.features, rows)
     probes = np.random.default_rng(0).permutation(len(rows))[:PROBES]
-    neighbours, size, reach = _clusters(points, points[probes], NEIGHBOURS + 1, np.inf)
+    neighbours, size, reach, gap = _clusters(points, points[probes], NEIGHBOURS + 1, np.inf)
     found = np.flatnonzero(size > 1)
     by_chance = float(GAP) ** -min(len(fine), DIMENSIONS)
-    if len(found) < max(MIN_FOUND, max(MIN_SHARE, 3 * by_chance) * len(probes)):
+    are_many = any(np.mean(gap >= width) >= share for width, share in MIN_SHARES.items())
+    if not are_many or len(found) < max(MIN_FOUND, 3 * by_chance * len(probes)):
         return None
     classify, target = bool(table.schema.classes), table.target[rows]
     if not classify:
@@ -73,8 +75,8 @@ def _screen(table: Table, rows: np.ndarray) -> tuple[float, int] | None:
 
 def _clusters(
     points: np.ndarray, around: np.ndarray, count: int, radius: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Around some points: their nearest, how many lie before a gap, and the farthest of those."""
+) -> tuple[np.ndarray, ...]:
+    """Around some points: their nearest, how many lie before a gap, how far, and the gap."""
     from scipy.spatial import KDTree
 
     tree = KDTree(points, balanced_tree=False)
@@ -82,9 +84,9 @@ def _clusters(
     inner, outer = distances[:, 1:-1], distances[:, 2:]
     with np.errstate(all="ignore"):
         gaps = np.where((inner > 0) & (inner <= radius), outer / inner, 0)
-    widest = gaps.argmax(axis=1)
-    size = np.where(gaps.max(axis=1) >= GAP, widest + 2, 1)
-    return neighbours, size, inner[np.arange(len(around)), widest]
+    widest, gap = gaps.argmax(axis=1), gaps.max(axis=1)
+    size = np.where(gap >= GAP, widest + 2, 1)
+    return neighbours, size, inner[np.arange(len(around)), widest], gap
 
 
 def _points(features: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
