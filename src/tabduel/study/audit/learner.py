@@ -24,7 +24,6 @@ ROUNDS, MAX_TREES, PATIENCE = 120, 300, 8
 VALIDATION = 0.15
 PARAMS = {
     "learning_rate": 0.2,
-    "min_data_in_leaf": 15,
     "min_data_in_bin": 1,
     "min_data_per_group": 5,
     "cat_smooth": 3,
@@ -96,7 +95,7 @@ class QuickLearner:
             labels = (target[train] - centre) / scale
             constant = centre if self.metric.name == "mae" else target[train].mean()
 
-        cut, params = int(VALIDATION * len(train)), self._params() | (changes or {})
+        cut, params = int(VALIDATION * len(train)), self._params(len(train)) | (changes or {})
         learning = lightgbm.Dataset(
             inputs[cut : len(train)], labels[cut:], categorical_feature=levels, params=params
         )
@@ -119,10 +118,11 @@ class QuickLearner:
             pd.Series(booster.feature_importance("gain")).groupby(owners).sum(),
         )
 
-    def _params(self) -> Params:
+    def _params(self, rows: int) -> Params:
         histograms = self.table.features.shape[1] * self._trees_per_round
         params = PARAMS | {
             "objective": objective(OBJECTIVES, self._classes, self.metric.name),
+            "min_data_in_leaf": int(np.clip(rows // 40, 2, 15)),
             "max_bin": int(np.clip(MAX_BINS // histograms, 15, 255)),
         }
         if self._classes > 2:  # a rare class otherwise gets huge steps
