@@ -38,7 +38,7 @@ def find_entities(table: Table, rows: np.ndarray) -> list[Finding]:
             small
             and (names.suggests_identifier(name) or (shared > 0.5 and _binds(table, name, rows)))
         ):
-            findings.append(entity_finding(name, entities, len(rows)))
+            findings.append(entity_finding(name, int(entities), len(rows)))
     return findings
 
 
