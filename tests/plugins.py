@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import stats
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeClassifier
 
@@ -56,6 +57,20 @@ class GivesNaN(Stump):
 
     def predict_proba(self, X):
         return np.full((len(X), 2), np.nan)
+
+
+class Watchful(Ridge):
+    """It keeps what `fit` was given."""
+
+    display_name, validation_rows, encoded_as = "Watchful ridge", True, "networks"
+
+    @staticmethod
+    def declines(problem):
+        return "it is for regression" if problem.classes else None
+
+    def fit(self, X, y, X_val, y_val, cardinalities):
+        self.given_ = [X.shape, X_val.shape, y_val.shape, cardinalities]
+        return super().fit(X, y)
 
 
 class Perceptron(MLPRegressor):

@@ -32,6 +32,7 @@ class _Tabduel(BaseEstimator):
 
     @documented(
         out="A run folder to keep, with its report. By default none is left behind.",
+        weight="A column of `X` that says how much each row counts. `predict` does without it.",
         jobs="Worker processes, by default one per core. With 1, fits run in this process.",
     )
     def __init__(
@@ -48,6 +49,7 @@ class _Tabduel(BaseEstimator):
         missing: Iterable[str | float] = (),
         group: str | None = None,
         order_by: str | None = None,
+        weight: str | None = None,
         out: str | Path | None = None,
         seed: int = 0,
         jobs: int | None = None,
@@ -56,7 +58,7 @@ class _Tabduel(BaseEstimator):
     ) -> None:
         """Compare trees and networks in `fit`, and predict with the ensemble. `run_` is the run."""
         self.time, self.trials, self.models, self.metric = time, trials, models, metric
-        self.costs = costs
+        self.costs, self.weight = costs, weight
         self.drop, self.categorical, self.numeric = drop, categorical, numeric
         self.missing, self.group, self.order_by, self.out = missing, group, order_by, out
         self.seed, self.jobs, self.device, self.progress = seed, jobs, device, progress
@@ -113,9 +115,12 @@ class _Tabduel(BaseEstimator):
         if not isinstance(X, pd.DataFrame):
             kind = None if hasattr(X, "dtype") else object  # a list may mix numbers and text
             X = check_array(X, dtype=kind, ensure_all_finite=False, estimator=self)
+        weights = {}
+        if isinstance(X, pd.DataFrame) and self.weight in X.columns:  # it is no feature
+            X, weights = X.drop(columns=self.weight), {str(self.weight): X[self.weight]}
         validate_data(self, X, reset=reset, skip_check_array=True)
         names = getattr(self, "feature_names_in_", [f"x{n}" for n in range(self.n_features_in_)])
-        return pd.DataFrame(X).set_axis(list(names), axis="columns")
+        return pd.DataFrame(X).set_axis(list(names), axis="columns").assign(**weights)
 
     def _rows(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self, "run_")
@@ -134,9 +139,13 @@ class TabduelClassifier(ClassifierMixin, _Tabduel):
     def fit(self, X: Any, y: Any) -> Self:
         super().fit(X, y)
         codes = np.unique(column_or_1d(y), return_inverse=True)[1]
+        if self.weight is not None:  # the run left out the rows of weight 0
+            codes = codes[np.asarray(self._frame(X, reset=False)[self.weight], float) != 0]
         theirs = self.run_.result.task.table.target
         if len(theirs) != len(codes) or len(self.run_.model.classes_) != len(self.classes_):
-            raise InputError("Some labels of y are blank, or differ only in padding; mend them.")
+            raise InputError(
+                "Some labels of y are blank, differ only in padding or have no weight; mend them."
+            )
         self._columns = theirs[np.unique(codes, return_index=True)[1]]  # the model's, per class
         return self
 

@@ -21,6 +21,7 @@ DESCRIPTIONS = {
     "group": "A column, such as a customer, whose values each stay on one side of every split.",
     "order_by": 'A column of dates or numbers, or "file-order". Models are tested on later rows.',
     "test": "A second table to test on, in place of cross-validation.",
+    "weight": "A column that says how much each row counts, in training and in every score.",
     # Reading a file
     "separator": 'One character, "tab" or "space". By default the file shows it.',
     "encoding": 'Such as "cp1251" or "shift_jis". By default the file shows it.',

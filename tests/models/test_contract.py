@@ -26,7 +26,19 @@ def model(request):
     return get_model(request.param)
 
 
-def fit(model, frame, y, *, classes=2, epochs=2, seed=0, deadline=None, metric=None, **params):
+def fit(
+    model,
+    frame,
+    y,
+    *,
+    classes=2,
+    epochs=2,
+    seed=0,
+    deadline=None,
+    metric=None,
+    weight=None,
+    **params,
+):
     """Fit the compact default on the first four fifths. `epochs` binds networks only."""
     space = model.space("compact")
     if model.family == "networks":
@@ -36,7 +48,7 @@ def fit(model, frame, y, *, classes=2, epochs=2, seed=0, deadline=None, metric=N
     roles = {c: Role.NUMERIC if frame[c].dtype.kind in "if" else Role.CATEGORICAL for c in frame}
     cut = len(frame) * 4 // 5
     encoder = Encoder.fit(frame[:cut], roles, space.encoding)
-    rows = Rows(encoder.transform(frame), np.asarray(y, int if classes else float))
+    rows = Rows(encoder.transform(frame), np.asarray(y, int if classes else float), weight)
     train, stop = rows.hold_out(np.arange(cut, len(frame)))
     params = space.default | params
     predictor = Predictor.prepare(model, params, encoder, train, classes, seed, metric=metric)
@@ -88,6 +100,17 @@ def test_missing_is_information(model, values):
     blank = rng.random(300) < 0.3
     frame = pd.DataFrame({"only": pd.Series(rng.choice(values, 300)).mask(blank)})
     assert accuracy(fit(model, frame, blank, epochs=15), frame, blank) > 0.98
+
+
+@pytest.mark.parametrize("metric", ["auc", "mae"])
+def test_it_learns_from_the_rows_that_weigh_most(model, metric):
+    """Seven rows in ten say the opposite, in training and early stopping, but weigh little."""
+    rng = np.random.default_rng(0)
+    frame, heavy = pd.DataFrame({"x": rng.choice([-1.0, 1.0], 300)}), rng.random(300) < 0.3
+    y, weight, classes = (frame.x > 0) == heavy, np.where(heavy, 5000.0, 100), 2 * (metric == "auc")
+    predictor = fit(model, frame, y, classes=classes, epochs=10, metric=metric, weight=weight)
+    low, high = predictor.predict(pd.DataFrame({"x": [-1.0, 1.0]})).reshape(2, -1)[:, -1]
+    assert high - low > 0.02
 
 
 def test_every_class_keeps_its_column(model):

@@ -8,8 +8,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import QuantileTransformer
 
 from tabduel.models import MLPRegressor, derived, scaling
-from tabduel.models.encoding import Encoder, Encoding
-from tabduel.models.networks.learner import GAUSSIAN
+from tabduel.models.encoding import GAUSSIAN, Encoder, Encoding
 from tabduel.tables.schema import Role
 
 

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from fakes import churn, five_folds
 
-from tabduel.models.encoding import Encoder
-from tabduel.models.networks.learner import GAUSSIAN
+from tabduel.models.encoding import GAUSSIAN, Encoder
 from tabduel.probes.design import design, rank_columns
 from tabduel.probes.levels import Rotation, Setup, Smoothing
 from tabduel.probes.view import FoldData, Part

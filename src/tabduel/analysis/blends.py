@@ -49,12 +49,16 @@ def line_ups(families: Mapping[str, str]) -> dict[str, list[str]]:
     return {name: models for name, models in named.items() if len(models) > 1}
 
 
+def _score(task: Task, metric: Metric, rows: np.ndarray, predicted: np.ndarray) -> float:
+    return metric.score(task.table.target[rows], predicted, task.table.weights_at(rows))
+
+
 def _folds(task: Task, members: Members) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Per fold: each member's validation log loss or RMSE, their test predictions, the targets."""
-    loss, target = metrics_for(bool(task.table.schema.classes))[0], task.table.target
+    """Per fold: each member's validation log loss or RMSE, their test predictions, those rows."""
+    loss = metrics_for(bool(task.table.schema.classes))[0]
     for fold, *predictions in zip(task.split.folds, *members.values(), strict=True):
-        losses = [loss.score(target[fold.validation], each.validation) for each in predictions]
-        yield np.array(losses), np.stack([each.test for each in predictions]), target[fold.test]
+        losses = [_score(task, loss, fold.validation, each.validation) for each in predictions]
+        yield np.array(losses), np.stack([each.test for each in predictions]), fold.test
 
 
 def blends(
@@ -65,10 +69,10 @@ def blends(
         folds = list(_folds(task, {model: members[model] for model in models}))
         for weighted in (True, False):
             scores, weights = [], []
-            for losses, predicted, target in folds:
+            for losses, predicted, tested in folds:
                 merit = 1 / losses.clip(1e-12) if weighted else np.ones(len(models))
                 weights.append(merit / merit.sum())
-                scores.append(metric.score(target, np.tensordot(weights[-1], predicted, 1)))
+                scores.append(_score(task, metric, tested, np.tensordot(weights[-1], predicted, 1)))
             mean = dict(zip(models, np.mean(weights, axis=0).tolist(), strict=True))
             found.append(Blend(line_up, weighted, scores, mean))
     return found
@@ -77,16 +81,18 @@ def blends(
 def subset_curves(task: Task, metric: Metric, members: Members) -> pd.DataFrame:
     """The test `score` of a uniform ensemble of each `size`, for each `order` of adding members."""
     random, rows = np.random.default_rng(0), []
-    for losses, predicted, target in _folds(task, members):
+    for losses, predicted, tested in _folds(task, members):
         orders = {BY_LOSS: predicted[np.argsort(losses, kind="stable")]}
         if metric.classification:  # a regression model states no uncertainty
             surest = special.entr(predicted).sum(axis=2).argsort(axis=0, kind="stable")
             orders[BY_UNCERTAINTY] = np.take_along_axis(predicted, surest[..., None], 0)
         for size in range(1, len(predicted) + 1):
             for order, ranked in orders.items():
-                rows.append((order, size, metric.score(target, ranked[:size].mean(axis=0))))
+                rows.append((order, size, _score(task, metric, tested, ranked[:size].mean(axis=0))))
             subsets = np.array(list(combinations(range(len(predicted)), size)))
             for subset in random.permutation(subsets)[:MOST_SUBSETS]:
-                rows.append((AT_RANDOM, size, metric.score(target, predicted[subset].mean(axis=0))))
+                rows.append(
+                    (AT_RANDOM, size, _score(task, metric, tested, predicted[subset].mean(axis=0)))
+                )
     table = pd.DataFrame(rows, columns=["order", "size", "score"])
     return table.groupby(["order", "size"], as_index=False).mean()

@@ -18,8 +18,7 @@ def held_out_losses(board: Scoreboard, weights: Weights) -> np.ndarray:
     part, metric = board.held_out, board.metric
     predicted = [blended(board, weights, fold, part) for fold in board.folds]
     metrics = [metric, metrics_for(True)[0]] if metric.classification else [metric]
-    scores = (np.mean(list(map(each.score, board.targets(part), predicted))) for each in metrics)
-    return np.array([each.loss(score) for each, score in zip(metrics, scores, strict=True)])
+    return np.array([each.loss(board.score(predicted, part, each)) for each in metrics])
 
 
 def fewest_members(

@@ -10,9 +10,17 @@ def constant_predictions(board: Scoreboard) -> list[np.ndarray]:
     table, predictions = board.task.table, []
     for fold in board.task.split.folds:
         seen, classes = table.target[fold.train], len(table.schema.classes)
+        weight = table.weights_at(fold.train)
         if classes:
-            guess = np.bincount(seen, minlength=classes) / len(seen)
+            guess = np.bincount(seen, weight, classes)
+            guess = guess / guess.sum()
+        elif board.metric.name == "mae":  # from both ends, as a median may lie between two values
+            low, high = (
+                np.quantile(each, 0.5, weights=weight, method="inverted_cdf")
+                for each in (seen, -seen)
+            )
+            guess = (low - high) / 2
         else:
-            guess = np.median(seen) if board.metric.name == "mae" else seen.mean()
+            guess = np.average(seen, weights=weight)
         predictions.append(np.repeat(np.array([guess]), len(fold.test), axis=0))
     return predictions

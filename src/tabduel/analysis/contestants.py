@@ -9,6 +9,7 @@ import numpy as np
 
 from tabduel.analysis.ensemble import Ensemble, blending_loss, linear_part
 from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.metrics import mean_with_influence
 from tabduel.store.records import Candidate
 from tabduel.store.state import Weights
 
@@ -22,14 +23,16 @@ def _eligible(board: Scoreboard, ranked: list[Candidate]) -> list[Candidate]:
 
 def _blend_size(board: Scoreboard, best: Sequence[Candidate], fold: int) -> int:
     """As many as possible, while their mean is within one standard error of the best such mean."""
-    target = board.task.table.target[board.task.split.folds[fold].validation]
+    table, rows = board.task.table, board.task.split.folds[fold].validation
+    target, weight = table.target[rows], table.weights_at(rows)
     parts = [
         linear_part(board.metric, target, board.predictions(each, fold).validation) for each in best
     ]
     sizes = np.arange(1, len(best) + 1)
     losses = blending_loss(board.metric)(np.cumsum(parts, axis=0) / sizes[:, None])
-    excess = losses - losses[losses.mean(axis=1).argmin()]
-    return int(sizes[excess.mean(axis=1) <= excess.std(axis=1) / len(target) ** 0.5].max())
+    least = losses[np.average(losses, axis=1, weights=weight).argmin()]
+    excesses = (mean_with_influence(each - least, weight) for each in losses)
+    return int(sizes[[mean <= rows.std() / len(target) ** 0.5 for mean, rows in excesses]].max())
 
 
 def _mean_of(members: Sequence[Candidate]) -> Weights:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tabduel.analysis.scoreboard import Scoreboard
-from tabduel.metrics import FLOOR, Metric, true_class_probability
+from tabduel.metrics import FLOOR, Metric, RowWeights, true_class_probability
 from tabduel.store.records import Candidate
 from tabduel.store.state import Weights
 
@@ -28,8 +28,7 @@ class Ensemble:
     @classmethod
     def of(cls, board: Scoreboard, by_fold: list[Weights]) -> Self:
         predictions = [blended(board, each, fold, "test") for fold, each in enumerate(by_fold)]
-        scores = map(board.metric.score, board.targets("test"), predictions)
-        return cls(float(np.mean(list(scores))), by_fold, predictions)
+        return cls(board.score(predictions), by_fold, predictions)
 
     @property
     def weights(self) -> Weights:
@@ -60,13 +59,19 @@ def blending_loss(metric: Metric) -> Callable[[np.ndarray], np.ndarray]:
     return np.abs if metric.name == "mae" else np.square
 
 
-def greedy_weights(parts: np.ndarray, loss: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def greedy_weights(
+    parts: np.ndarray, loss: Callable[[np.ndarray], np.ndarray], row_weights: RowWeights = None
+) -> np.ndarray:
     """Add, with replacement, whichever row of `parts` helps most; keep the best blend seen."""
     if parts.shape[1] > MOST_ROWS:
-        parts = parts[:, np.random.default_rng(0).choice(parts.shape[1], MOST_ROWS, replace=False)]
+        # Rows are drawn by their weight, so that the sample misses none that counts for much.
+        chances = None if row_weights is None else row_weights / row_weights.sum()
+        random = np.random.default_rng(0)
+        rows = random.choice(parts.shape[1], MOST_ROWS, replace=chances is not None, p=chances)
+        parts, row_weights = parts[:, rows], None
     total, picks, losses = np.zeros(parts.shape[1]), [], []
     for size in range(1, ROUNDS + 1):
-        trial = loss((total + parts) / size).mean(axis=1)
+        trial = np.average(loss((total + parts) / size), axis=1, weights=row_weights)
         picks.append(int(trial.argmin()))
         losses.append(trial.min())
         total += parts[picks[-1]]
@@ -84,7 +89,8 @@ def _fit_weights(
         return np.concatenate([linear_part(board.metric, *pair) for pair in each])
 
     parts = np.stack([pooled(candidate) for candidate in candidates])
-    weights = greedy_weights(parts, blending_loss(board.metric))
+    rows = np.concatenate([board.rows(part)[fold] for fold in folds])
+    weights = greedy_weights(parts, blending_loss(board.metric), board.task.table.weights_at(rows))
     return {each: float(w) for each, w in zip(candidates, weights, strict=True) if w}
 
 

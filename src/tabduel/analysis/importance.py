@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.analysis.gap import t_quantile
-from tabduel.metrics import Metric
+from tabduel.metrics import Metric, RowWeights
 from tabduel.store.state import Explanation
 
 
@@ -24,10 +24,12 @@ def shuffled_copies(
     return pd.DataFrame(stacked)
 
 
-def loss_increases(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> list[float]:
+def loss_increases(
+    metric: Metric, target: np.ndarray, predicted: np.ndarray, weight: RowWeights
+) -> list[float]:
     """Per column, from the predictions for `shuffled_copies`."""
     copies = np.split(predicted, len(predicted) // len(target))
-    intact, *shuffled = (metric.loss(metric.score(target, each)) for each in copies)
+    intact, *shuffled = (metric.loss(metric.score(target, each, weight)) for each in copies)
     return [loss - intact for loss in shuffled]
 
 

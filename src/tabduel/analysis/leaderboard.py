@@ -28,7 +28,7 @@ class Entry:
 
 def all_metrics(board: Scoreboard, predictions: Sequence[np.ndarray]) -> dict[str, float | None]:
     means = {
-        metric.name: float(np.mean(list(map(metric.score, board.targets("test"), predictions))))
+        metric.name: board.score(predictions, metric=metric)
         for metric in metrics_for(board.metric.classification)
     }
     return {name: None if math.isnan(mean) else mean for name, mean in means.items()}

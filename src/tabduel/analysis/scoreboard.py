@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabduel.metrics import METRICS
+from tabduel.metrics import METRICS, Metric, RowWeights
 from tabduel.store.records import (
     ALL_ROWS,
     AS_IS,
@@ -141,6 +141,18 @@ class Scoreboard:
 
     def targets(self, part: str) -> list[np.ndarray]:
         return [self.task.table.target[rows] for rows in self.rows(part)]
+
+    def row_weights(self, part: str) -> list[RowWeights]:
+        return [self.task.table.weights_at(rows) for rows in self.rows(part)]
+
+    def score(
+        self, predictions: Sequence[np.ndarray], part: str = "test", metric: Metric | None = None
+    ) -> float:
+        """The mean over folds."""
+        score = (metric or self.metric).score
+        return float(
+            np.mean(list(map(score, self.targets(part), predictions, self.row_weights(part))))
+        )
 
     @property
     def held_out(self) -> str:

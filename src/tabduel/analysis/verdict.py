@@ -68,8 +68,8 @@ def family_chances(trees_over_networks: Gap) -> dict[str, float]:
 def gap_between(
     board: Scoreboard, first: Sequence[np.ndarray], second: Sequence[np.ndarray]
 ) -> Gap:
-    task, margin = board.task, board.results.state.margin
-    return paired_gap(board.metric, task.table.target, task.split, first, second, margin)
+    table, split, margin = board.task.table, board.task.split, board.results.state.margin
+    return paired_gap(board.metric, table.target, split, first, second, margin, table.sample_weight)
 
 
 def _champions(board: Scoreboard, family: str) -> dict[str, int]:
@@ -97,6 +97,7 @@ def _a_handful_holds_most_loss(board: Scoreboard, contestant: Ensemble) -> bool:
     rows = np.concatenate([fold.test for fold in board.task.split.folds])
     target, predicted = board.task.table.target[rows], np.concatenate(contestant.predictions)
     losses = blending_loss(board.metric)(linear_part(board.metric, target, predicted))
+    losses = losses * board.task.table.weights_or_ones[rows]
     by_row = np.sort(np.bincount(rows, losses)[np.unique(rows)])
     return len(by_row) >= FEWEST_ROWS_FOR_A_HANDFUL and by_row[-HANDFUL:].sum() > by_row.sum() / 2
 

@@ -49,5 +49,6 @@ TABLE: dict[str, Any] = {
         str | None, _table("Split forward in this date or number, or in file-order.", "COL")
     ],
     "test": Annotated[Path | None, _table("Test on this file's rows.", "FILE")],
+    "weight": Annotated[str | None, _table("How much each row counts, in fits and scores.", "COL")],
     **READING,
 }

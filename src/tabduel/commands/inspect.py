@@ -60,6 +60,7 @@ def inspect(
     group: str | None = None,
     order_by: str | None = None,
     test: Source | None = None,
+    weight: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header_row: int | None = None,

@@ -11,6 +11,7 @@ import numpy as np
 from tabduel.models.devices import usable_threads
 from tabduel.models.encoding import Inputs, State
 from tabduel.models.space import Params, Space
+from tabduel.tables.table import Table
 
 Family = Literal["trees", "networks", "baseline", "other"]
 LARGE_BATCH = 2000  # rows; on fewer, threads cost more than they save
@@ -22,10 +23,12 @@ class Rows:
 
     inputs: Inputs
     target: np.ndarray
+    weight: np.ndarray | None = None  # per row; a learner gets them with a mean of 1
     unlabelled: Inputs | None = None  # further rows, for a learner that can pretrain
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, inputs=self.inputs.take(rows), target=self.target[rows])
+        weight = None if self.weight is None else self.weight[rows]
+        return replace(self, inputs=self.inputs.take(rows), target=self.target[rows], weight=weight)
 
     def hold_out(self, held: np.ndarray) -> tuple[Self, Self]:
         """The other rows, and the rows at positions `held`."""
@@ -102,6 +105,25 @@ class Size:
 
 
 @dataclass(frozen=True)
+class Problem:
+    """What a model knows of a table when it accepts or declines it."""
+
+    rows: int
+    columns: int
+    classes: int  # 0 for regression
+    weighted: bool
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        schema, weighted = table.schema, table.sample_weight is not None
+        return cls(len(table.target), len(schema.roles), len(schema.classes), weighted)
+
+
+def _accepts_all(problem: Problem) -> None:
+    return None
+
+
+@dataclass(frozen=True)
 class Model:
     """A contestant. A built-in model's file exports one as `MODEL`."""
 
@@ -113,6 +135,10 @@ class Model:
     # Rough seconds for one fit on one core. The planner rescales it by measured fits.
     cost: Callable[[Params, Size], float]
     takes_unlabelled: bool = False
+    # Why it cannot take a table, in words that follow "as", or None. A learner must use the rows'
+    # weights unless its model declines a weighted table.
+    declines: Callable[[Problem], str | None] = _accepts_all
+    display_name: str | None = None  # for reports, in place of `name`
     revision: int = 1  # raise it when a change alters the model's fits
     keeps_rows: bool = False  # a saved fit holds training rows, or may
     libraries: tuple[str, ...] = ()  # what a saved fit imports to predict, beyond NumPy and SciPy

@@ -42,6 +42,11 @@ class Encoding:
     time_unit: str = "us"  # the finest part of a date that is read
 
 
+# The built-in networks' own. Unbounded, next year's date would land in the far tail, where a
+# network has seen no rows.
+GAUSSIAN = Encoding("gaussian", bounded=True)
+
+
 @dataclass(frozen=True)
 class Inputs:
     numeric: np.ndarray  # rows × numeric columns, float32

@@ -16,14 +16,15 @@ MOST_REWEIGHTINGS = 50
 LEAST_ERROR = 1e-3  # of the mean error; a row that fits better than this weighs no more
 
 
-def _least_absolute_error(ridge: Any, X: np.ndarray, y: np.ndarray, deadline: Deadline) -> None:
+def _least_absolute_error(ridge: Any, X: np.ndarray, train: Rows, deadline: Deadline) -> None:
     """Iteratively reweighted least squares: a row weighs 1 / |error|. It starts from the median."""
+    y, weight = train.target, 1 if train.weight is None else train.weight
     errors, previous = np.abs(y - np.median(y)), np.inf
     floor = LEAST_ERROR * errors.mean() or 1
     for _ in range(MOST_REWEIGHTINGS):
-        ridge.fit(X, y, sample_weight=1 / np.maximum(errors, floor))
+        ridge.fit(X, y, sample_weight=weight / np.maximum(errors, floor))
         errors = np.abs(y - ridge.predict(X))
-        loss = errors.sum() + ridge.alpha * (ridge.coef_ @ ridge.coef_) / 2
+        loss = (weight * errors).sum() + ridge.alpha * (ridge.coef_ @ ridge.coef_) / 2
         if loss >= previous * (1 - 1e-5) or deadline.passed():
             return
         previous = loss
@@ -42,9 +43,9 @@ class Linear(Learner):
         numeric = train.inputs.numeric
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             if self.metric == "mae":
-                _least_absolute_error(model, numeric.astype(np.float64), train.target, deadline)
+                _least_absolute_error(model, numeric.astype(np.float64), train, deadline)
             else:
-                model.fit(numeric.astype(np.float64), train.target)
+                model.fit(numeric.astype(np.float64), train.target, sample_weight=train.weight)
         self.fitted = {
             "weights": np.atleast_2d(model.coef_).T,
             "bias": np.atleast_1d(model.intercept_),

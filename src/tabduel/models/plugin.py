@@ -1,4 +1,4 @@
-"""A user's own scikit-learn estimator as a contestant, named `package.module:Name`.
+"""A user's own scikit-learn estimator or PyTorch module as a model, named `package.module:Name`.
 
 An estimator object with parameters of its own is named `package.module:Name__<their digest>`.
 """
@@ -10,18 +10,21 @@ import json
 import math
 import re
 import sys
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from tabduel.errors import InputError
-from tabduel.models.base import Deadline, Family, Model, Rows
-from tabduel.models.encoding import Encoding, Inputs
+from tabduel.errors import InputError, printable, unknown_name
+from tabduel.models.base import Deadline, Family, Model, Problem, Rows
+from tabduel.models.encoding import GAUSSIAN, Encoding, Inputs
 from tabduel.models.sklearn_learner import SklearnLearner
+from tabduel.models.source import file_digest, require_same_source
 from tabduel.models.space import Choice, Distribution, Params, Rounded, Space
 
+INPUTS = {"one-hot": Encoding("standard", one_hot=True, max_levels=100), "networks": GAUSSIAN}
 _OBJECT_DIGEST = re.compile(r"__[0-9a-f]{6}$")
 
 
@@ -37,10 +40,7 @@ class Plugin(SklearnLearner):
     def warm_up(self) -> None:
         if self.given is None:
             raise RuntimeError("this model was an estimator object; pass it again in models=")
-        estimator_class = _class_of(self.given)
-        imported = estimator_class.__module__ != "__main__"  # otherwise it was sent whole
-        if imported and self.source and _digest(estimator_class) != self.source:
-            raise RuntimeError("this worker has another version of the estimator's file")
+        require_same_source(_class_of(self.given), self.source)
 
     def _unfitted(self) -> Any:
         if inspect.isclass(self.given):
@@ -60,8 +60,18 @@ class Plugin(SklearnLearner):
         self.estimator = self._unfitted()
         if self.classes and not hasattr(self.estimator, "predict_proba"):
             raise TypeError("a classifier needs predict_proba, and this estimator has none")
+        extras: Params = {}
+        if getattr(self.estimator, "validation_rows", False):
+            train, stop = (train, stop) if stop else train.hold_out_last_fifth()
+            extras |= {"X_val": stop.inputs.matrix(), "y_val": stop.target}
+            if stop.weight is not None:
+                extras["sample_weight_val"] = stop.weight
+        if train.weight is not None:
+            extras["sample_weight"] = train.weight
+        if _fit_takes(type(self.estimator), "cardinalities"):
+            extras["cardinalities"] = train.inputs.cardinalities
         # Workers share encoded rows between fits, and an estimator may write into its input.
-        self.estimator.fit(train.inputs.matrix().copy(), train.target.copy())
+        self.estimator.fit(train.inputs.matrix().copy(), train.target.copy(), **deepcopy(extras))
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         predicted = np.asarray(super().predict(inputs.take(np.arange(len(inputs)))))
@@ -73,6 +83,24 @@ class Plugin(SklearnLearner):
 
 def _class_of(given: Any) -> type:
     return given if inspect.isclass(given) else type(given)
+
+
+def _is_module(given: Any) -> bool:
+    """A PyTorch module's class that leaves its training to tabduel."""
+    return inspect.isclass(given) and hasattr(given, "forward") and not hasattr(given, "fit")
+
+
+def _fit_takes(estimator_class: Any, keyword: str) -> bool:
+    return keyword in inspect.signature(estimator_class.fit).parameters
+
+
+def _declines(declaring: Any, problem: Problem) -> str | None:
+    if problem.weighted and not _is_module(declaring):
+        validates = getattr(declaring, "validation_rows", False)
+        for keyword in ["sample_weight", *(["sample_weight_val"] if validates else [])]:
+            if not _fit_takes(declaring, keyword):
+                return f"its rows have weights, and the model's fit takes no {keyword}"
+    return declaring.declines(problem) if hasattr(declaring, "declines") else None
 
 
 def _import(name: str) -> Any:
@@ -105,8 +133,12 @@ def _distribution(model: str, parameter: str, given: Any) -> Distribution:
 
 def load_plugin(name: str) -> Model:
     estimator_class = _import(name)
-    if not (inspect.isclass(estimator_class) and hasattr(estimator_class, "fit")):
-        raise InputError(f"{name} is not an estimator; name a class with fit and predict methods.")
+    is_estimator = inspect.isclass(estimator_class) and hasattr(estimator_class, "fit")
+    if not (is_estimator or _is_module(estimator_class)):
+        raise InputError(
+            f"{name} is not an estimator; name a class with fit and predict methods, or that of a "
+            "PyTorch module."
+        )
     from_object = _OBJECT_DIGEST.search(name)  # its parameters are not in the name
     return _model(name, estimator_class, None if from_object else estimator_class, {})
 
@@ -115,9 +147,10 @@ def plugin_from(given: Any) -> Model:
     """A model from an estimator class or object. Its name says where to import the class."""
     estimator_class = _class_of(given)
     needed = ["fit"] if inspect.isclass(given) else ["fit", "get_params", "set_params"]
-    if not all(hasattr(given, method) for method in needed):
+    if not (_is_module(given) or all(hasattr(given, method) for method in needed)):
         raise InputError(
-            f"{given!r} is not a model; give a name, or a scikit-learn estimator or its class."
+            f"{given!r} is not a model; give a name, a scikit-learn estimator or its class, "
+            "or a PyTorch module's class."
         )
     name = _import_name(estimator_class)
     if inspect.isclass(given):
@@ -171,37 +204,39 @@ def _is_plain(value: Any) -> bool:
 
 
 def _model(name: str, declaring: Any, given: Any, default: Params) -> Model:
-    """`declaring` is the class or object that may have a `family` and a `search_space`."""
-    estimator_class = _class_of(declaring)
-    family: Any = getattr(declaring, "family", "other")
+    """`declaring` is the class or object whose attributes, such as `family`, describe it."""
+    estimator_class, is_module = _class_of(declaring), _is_module(declaring)
+    family: Any = getattr(declaring, "family", "networks" if is_module else "other")
     if family not in get_args(Family):  # some estimators use the name for something else
         family = "other"
     declared = getattr(declaring, "search_space", {})
+    inputs = getattr(declaring, "encoded_as", "networks" if is_module else "one-hot")
+    if inputs not in INPUTS:
+        raise unknown_name(f"encoding for {name} called", inputs, INPUTS)
     space = Space(
-        Encoding("standard", one_hot=True, max_levels=100),
-        default={**default, "target": "raw"},
+        INPUTS[inputs],
+        default={**default, "target": "standard" if is_module or inputs == "networks" else "raw"},
         search={key: _distribution(name, key, each) for key, each in declared.items()},
     )
+    learner: Any = Plugin
+    if is_module:
+        from tabduel.models.networks.plugin import ModuleLearner
+
+        learner = ModuleLearner
+    display_name = getattr(declaring, "display_name", None)
     return Model(
         name=name,
         family=family,
         summary=(estimator_class.__doc__ or "Your own estimator").strip().splitlines()[0],
-        learner=partial(Plugin, given, _digest(estimator_class)),
+        learner=partial(learner, given, file_digest(estimator_class)),
         spaces={"compact": space},
         cost=lambda params, size: 0.05,  # unknown until it has run
-        keeps_rows=True,
-        libraries=("sklearn", "skops"),
+        declines=partial(_declines, declaring),
+        display_name=printable(display_name) if display_name else None,
+        keeps_rows=not is_module,
+        libraries=("torch",) if is_module else ("sklearn", "skops"),
     )
 
 
 def source_digest(name: str) -> str:
-    """A hash of the file that defines a plug-in, so that an edited one is not taken for the old."""
-    return _digest(_import(name))
-
-
-def _digest(estimator_class: type) -> str:
-    try:
-        source = Path(inspect.getfile(estimator_class)).read_bytes()
-    except (OSError, TypeError):  # defined in a notebook or at the prompt
-        return ""
-    return hashlib.sha256(source).hexdigest()[:16]
+    return file_digest(_import(name))

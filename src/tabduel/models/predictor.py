@@ -82,8 +82,14 @@ class Predictor:
         return cls(encoder, coder, learner)
 
     def fit(self, train: Rows, stop: Rows | None, deadline: Deadline) -> None:
-        stop = self.coder.encode(stop) if stop else None
-        self.learner.fit(self.coder.encode(train), stop, deadline)
+        self.learner.fit(self._for_learner(train), stop and self._for_learner(stop), deadline)
+
+    def _for_learner(self, rows: Rows) -> Rows:
+        """Weights get a mean of 1, so that their unit changes no penalty or least leaf size."""
+        rows = self.coder.encode(rows)
+        return (
+            rows if rows.weight is None else replace(rows, weight=rows.weight / rows.weight.mean())
+        )
 
     def predict(self, columns: Columns) -> np.ndarray:
         return self.predict_encoded(self.encoder.transform(columns))

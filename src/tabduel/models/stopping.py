@@ -6,17 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabduel.metrics import METRICS
+from tabduel.metrics import METRICS, RowWeights
 
 # Classifiers train on log loss, so for these the stopping rows are scored as well.
 WATCHED_METRICS = ("accuracy", "auc", "brier")
 
 
-def metric_loss(metric: str | None, target: np.ndarray, predict: Callable[[], np.ndarray]) -> float:
+def metric_loss(
+    metric: str | None, target: np.ndarray, weight: RowWeights, predict: Callable[[], np.ndarray]
+) -> float:
     """The run's metric as a loss, or 0 if it is the learner's own loss or is undefined."""
     if metric not in WATCHED_METRICS:
         return 0.0
-    loss = METRICS[metric].loss(METRICS[metric].score(target, predict()))
+    loss = METRICS[metric].loss(METRICS[metric].score(target, predict(), weight))
     return loss if math.isfinite(loss) else 0.0
 
 

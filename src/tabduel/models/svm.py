@@ -24,7 +24,7 @@ class SVM(SklearnLearner):
         order = np.random.default_rng(self.seed).permutation(len(train.target))
         if not self.classes:
             rows = train.take(order[:MOST_ROWS])
-            self.estimator = [machine.fit(rows.inputs.numeric, rows.target)]
+            self.estimator = [machine.fit(rows.inputs.numeric, rows.target, rows.weight)]
             return
         firsts = np.unique(train.target, return_index=True)[1]  # it must see every class
         spare, others = np.split(order[~np.isin(order, firsts)], [max(1, len(order) // 5)])
@@ -32,8 +32,8 @@ class SVM(SklearnLearner):
             train.take(np.union1d(others[:MOST_ROWS], firsts)),
             train.take(spare[:MOST_ROWS]),
         )
-        self.estimator = [machine.fit(rows.inputs.numeric, rows.target)]
-        self.estimator.append(_calibration(self._margins(held.inputs), held.target))
+        self.estimator = [machine.fit(rows.inputs.numeric, rows.target, rows.weight)]
+        self.estimator.append(_calibration(self._margins(held.inputs), held))
 
     def _margins(self, inputs: Inputs) -> np.ndarray:
         margins = self.estimator[0].decision_function(inputs.numeric)
@@ -49,15 +49,18 @@ def _log_probabilities(margins: np.ndarray, calibration: np.ndarray) -> np.ndarr
     return special.log_softmax(calibration[0] * margins + calibration[1:], axis=1)
 
 
-def _calibration(margins: np.ndarray, target: np.ndarray) -> np.ndarray:
+def _calibration(margins: np.ndarray, held: Rows) -> np.ndarray:
     """One slope, then an intercept per class, each with a standard normal prior."""
+    target = held.target
+    weight = np.ones(len(target)) if held.weight is None else held.weight
 
     def loss(calibration: np.ndarray) -> tuple[float, np.ndarray]:
         logs, rows = _log_probabilities(margins, calibration), np.arange(len(target))
         errors = np.exp(logs)
         errors[rows, target] -= 1
+        errors *= weight[:, None]
         gradient = np.append((errors * margins).sum(), errors.sum(axis=0)) + calibration
-        return calibration @ calibration / 2 - logs[rows, target].sum(), gradient
+        return calibration @ calibration / 2 - (weight * logs[rows, target]).sum(), gradient
 
     return optimize.minimize(loss, np.zeros(1 + margins.shape[1]), jac=True, method="L-BFGS-B").x
 

@@ -37,8 +37,7 @@ class Control(View):
         random, limit = np.random.default_rng([self.setup.seed, fold]), self.setup.most_rows
         if limit and limit < len(data.train.target):
             rows = np.sort(random.permutation(len(data.train.target))[:limit])
-            features = data.train.features.iloc[rows].reset_index(drop=True)
-            data = replace(data, train=Part(features, data.train.target[rows]))
+            data = replace(data, train=data.train.take(rows))
         return self.change(data, list(self.setup.rankings[fold]), int(random.integers(2**31)))
 
     def change(self, data: FoldData, ranking: list[str], seed: int) -> FoldData:
@@ -121,7 +120,7 @@ class Smoothing(Gaussianised):
 
     def change(self, data: FoldData, ranking: list[str], seed: int) -> FoldData:
         data = _gaussianised(_keeping(data, _numeric(data, ranking)[:SMOOTHED_COLUMNS]), np.asarray)
-        features, target = data.train
+        features, target, weight = data.train
         values = target[:, None] == np.arange(data.classes) if data.classes else target
         smoothed = arrays.smooth_targets(features.to_numpy(), values, self.level)
         if data.classes and self.setup.likeliest_label:
@@ -129,7 +128,7 @@ class Smoothing(Gaussianised):
         elif data.classes:
             draws = np.random.default_rng(seed).random((len(target), 1))
             smoothed = (smoothed.cumsum(axis=1)[:, :-1] <= draws).sum(axis=1)
-        return replace(data, train=Part(features, smoothed))
+        return replace(data, train=Part(features, smoothed, weight))
 
 
 def _numeric(data: FoldData, names: Sequence[str]) -> list[str]:
@@ -138,7 +137,7 @@ def _numeric(data: FoldData, names: Sequence[str]) -> list[str]:
 
 def _mapped(data: FoldData, change: Callable[[pd.DataFrame], pd.DataFrame]) -> FoldData:
     train, validation, test = (
-        Part(change(x), y) for x, y in (data.train, data.validation, data.test)
+        Part(change(x), y, weight) for x, y, weight in (data.train, data.validation, data.test)
     )
     return replace(data, train=train, validation=validation, test=test)
 

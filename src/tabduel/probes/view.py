@@ -17,6 +17,11 @@ FEW_ROWS = 10_000
 class Part(NamedTuple):
     features: pd.DataFrame
     target: np.ndarray
+    weight: np.ndarray | None = None
+
+    def take(self, rows: np.ndarray) -> "Part":
+        weight = None if self.weight is None else self.weight[rows]
+        return Part(self.features.iloc[rows].reset_index(drop=True), self.target[rows], weight)
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,8 @@ class FoldData:
         table = task.table
         # A copy joins the columns into blocks, which spares a wide table pandas' work on each.
         features = table.features.copy() if len(table.target) <= FEW_ROWS else table.features
-        train, validation, test = (
-            Part(features.iloc[each].reset_index(drop=True), table.target[each])
-            for each in (rows.train, rows.validation, rows.test)
-        )
+        whole = Part(features, table.target, table.sample_weight)
+        train, validation, test = map(whole.take, (rows.train, rows.validation, rows.test))
         return cls(train, validation, test, table.schema.roles, len(table.schema.classes))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 AS_IS = "as-is"  # the view of a table that no probe has changed
 ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
 SHORTENED = "to fit the budget, it trains for"  # how the note starts of a resized configuration
+DECLINED = "it declines this table"  # how the note starts of a skipped fit that time would not help
 UNSAVED = "it could not be saved"  # how the note starts of a fit that has scores, but no model
 
 
@@ -16,7 +17,7 @@ class Status(StrEnum):
     OK = "ok"
     TRUNCATED = "truncated"  # stopped at a deadline, with its best state so far
     FAILED = "failed"
-    SKIPPED = "skipped"  # never started, or stopped before it had a result, for lack of time
+    SKIPPED = "skipped"  # never started, or stopped before it had a result; or declined
 
 
 SCORED = (Status.OK, Status.TRUNCATED)

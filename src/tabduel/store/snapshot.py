@@ -38,10 +38,15 @@ def row_hashes(frame: pd.DataFrame) -> np.ndarray:
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 
+def _weights(table: Table) -> dict[str, np.ndarray]:
+    return {} if table.sample_weight is None else {"weight": table.sample_weight}
+
+
 def table_digest(table: Table) -> str:
     schema, cells = table.schema, row_hashes(table.features)
     target = table.target.astype(np.float64)
-    return digest(cells, target, list(schema.roles.items()), schema.target, schema.classes)
+    about = (list(schema.roles.items()), schema.target, schema.classes)
+    return digest(cells, target, *about, *_weights(table).values())
 
 
 def task_digest(task: Task) -> str:
@@ -75,13 +80,15 @@ def pack_task(task: Task) -> tuple[str, bytes]:
         for number, fold in enumerate((*split.folds, *split.spare))
         for part in PARTS
     }
-    return json.dumps(description), pack_arrays(target=table.target, units=split.units, **rows)
+    arrays = pack_arrays(target=table.target, units=split.units, **rows, **_weights(table))
+    return json.dumps(description), arrays
 
 
 def unpack_task(name: str, saved: dict[str, Any], packed: bytes, features: pd.DataFrame) -> Task:
     arrays = unpack_arrays(packed)
     findings = msgspec.convert(saved["findings"], tuple[Finding, ...])
-    table = Table(features, arrays["target"], Schema.from_json(saved["schema"]), findings)
+    schema = Schema.from_json(saved["schema"])
+    table = Table(features, arrays["target"], schema, findings, arrays.get("weight"))
     count, numbers = saved["folds"], range(saved["folds"] + saved["spare"])
     folds = tuple(Fold(*(arrays[f"{part}{n}"] for part in PARTS)) for n in numbers)
     split = Split(folds[:count], arrays["units"], **saved["split"], spare=folds[count:])

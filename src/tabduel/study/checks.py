@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from tabduel.errors import InputError, unknown_name
+from tabduel.models.base import Model, Problem
 from tabduel.models.registry import is_plugin
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
+from tabduel.tables.table import Table
 
 SPACES = ("compact", "paper")
 SEARCHES = ("random", "tpe")
@@ -19,6 +21,15 @@ def check_search(space: str, seed: int = 0, search: str = "random") -> None:
         raise InputError(
             f"--seed {seed} is out of range; give a whole number from 0 to 2147483647."
         )
+
+
+def require_willing(models: Sequence[Model], table: Table) -> list[Model]:
+    """The models that do not decline the table, of which there must be one."""
+    reasons = {model.name: model.declines(Problem.of(table)) for model in models}
+    if all(reasons.values()):
+        name, reason = next(iter(reasons.items()))
+        raise InputError(f"{name} declines this table, as {reason}; choose other --models.")
+    return [model for model in models if not reasons[model.name]]
 
 
 def require_like_fits(store: Store, arms: Sequence[Arm]) -> None:

@@ -14,7 +14,7 @@ from tabduel.analysis.scoreboard import Scoreboard, saved_folds
 from tabduel.decisions.costs import Costs, require_two_classes
 from tabduel.errors import InputError
 from tabduel.metrics import METRICS, Metric, choose_metric
-from tabduel.models.base import Model
+from tabduel.models.base import Model, Problem
 from tabduel.models.registry import get_model, get_models
 from tabduel.reporting.progress import Leaders
 from tabduel.store import snapshot
@@ -25,7 +25,7 @@ from tabduel.store.state import DEFAULT_MARGIN, RefitRule, Setup
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.study.audit.findings import BUDGET_SHARE, with_experiments
-from tabduel.study.checks import check_search, require_like_fits
+from tabduel.study.checks import check_search, require_like_fits, require_willing
 from tabduel.study.duel.plan import DuelPlan
 from tabduel.study.keeping import ModelKeeper
 from tabduel.study.portfolio import Portfolio, size_name
@@ -33,6 +33,7 @@ from tabduel.study.refitting import early_refits
 from tabduel.study.resources import Resources
 from tabduel.study.sample_size import affordable_folds, affordable_rows
 from tabduel.study.session import open_session
+from tabduel.tables import names
 from tabduel.tables.limits import MIN_ROWS
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import Source, TableOptions
@@ -75,7 +76,8 @@ def compared(
 
     def choose_sample(loaded: Table) -> int | None:
         nonlocal sample
-        sample = affordable_rows(loaded, models, options.space, resources.budget, forward)
+        willing = [each for each in models if not each.declines(Problem.of(loaded))]
+        sample = affordable_rows(loaded, willing, options.space, resources.budget, forward)
         return sample
 
     task = prepare_task(
@@ -88,7 +90,8 @@ def compared(
         extra = read_new_rows(options.unlabelled, task.table.schema, reading).features
         task, named = replace(task, unlabelled=extra), {model.name for model in models}
         models += [get_model(name) for name in PRETRAINING_PAIR if name not in named]
-    folds = affordable_folds(task, models, options.space, resources.budget, forward)
+    willing = require_willing(models, task.table)
+    folds = affordable_folds(task, willing, options.space, resources.budget, forward)
     spec = _spec(task, table, options)
     seconds = resources.budget.seconds and BUDGET_SHARE * resources.budget.seconds
     audit = partial(with_experiments, options=table, metric=METRICS[spec.metric], seconds=seconds)
@@ -107,7 +110,7 @@ def compared(
 def _spec(task: Task, table: TableOptions, options: CompareOptions) -> CompareSpec:
     metric = choose_metric(options.metric, bool(task.table.schema.classes))
     _require_computable(metric, task)
-    extra = task.unlabelled
+    extra, columns = task.unlabelled, [column.name for column in task.table.schema.columns]
     return CompareSpec(
         table=snapshot.table_digest(task.table),
         seed=int(options.seed),
@@ -118,7 +121,7 @@ def _spec(task: Task, table: TableOptions, options: CompareOptions) -> CompareSp
         space=options.space,
         search=options.search,
         unlabelled=None if extra is None else snapshot.digest(snapshot.row_hashes(extra)),
-        weight=None,
+        weight=None if table.weight is None else names.find(table.weight, columns),
     )
 
 

@@ -64,6 +64,7 @@ def _increases(saved: SavedModels, blends: dict[str, Weights]) -> dict[str, list
     for fold in board.saved_folds:
         rows, random = _held_out(board, fold), np.random.default_rng(fold)
         features, target = saved.features.iloc[rows], board.task.table.target[rows]
+        weight = board.task.table.weights_at(rows)
         members = [saved.member(board.key(each, fold)) for each in candidates]
         at_once = MOST_CELLS // features.size + 1
         for start in range(0, features.shape[1], at_once):
@@ -72,7 +73,7 @@ def _increases(saved: SavedModels, blends: dict[str, Weights]) -> dict[str, list
             predicted = dict(zip(candidates, stacked, strict=True))
             for name, weights in blends.items():
                 blend = np.sum([share * predicted[each] for each, share in weights.items()], axis=0)
-                increases[name][fold] += loss_increases(board.metric, target, blend)
+                increases[name][fold] += loss_increases(board.metric, target, blend, weight)
     return increases
 
 

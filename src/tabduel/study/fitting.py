@@ -55,7 +55,7 @@ def encode(task: Task, job: Job) -> Encoded:
     data = view.apply(FoldData.of(task, view.rows(task.split, fold)), fold)
     encoder = Encoder.fit(data.train.features, data.roles, view.encoding(job.space.encoding))
     parts = (data.train, data.validation, data.test)
-    return Encoded(encoder, *(Rows(encoder.transform(x), y) for x, y in parts))
+    return Encoded(encoder, *(Rows(encoder.transform(x), y, weight) for x, y, weight in parts))
 
 
 def unlabelled_rows(task: Task, fold: int) -> pd.DataFrame:
@@ -114,7 +114,10 @@ def _judge(job: Job, predictor: Predictor, rows: Encoded, seconds: float, trunca
     predicted = [predictor.predict_encoded(part.inputs).astype(precision) for part in parts]
     predict_seconds = time.monotonic() - started
     metric = METRICS[job.metric]
-    scores = [metric.score(part.target, each) for part, each in zip(parts, predicted, strict=True)]
+    scores = [
+        metric.score(part.target, each, part.weight)
+        for part, each in zip(parts, predicted, strict=True)
+    ]
     if not all(np.isfinite(each).all() for each in predicted):
         raise FloatingPointError("some predictions are not finite")
     if not all(map(math.isfinite, scores)):

@@ -154,6 +154,7 @@ def _probe_comparison(
     if budget.trials:
         session.search(leveled, RESERVE)
     else:  # no fit is cut short, as that would bias one level against another
+        leveled = session.admit(leveled)
         once = TrialPlan(leveled, History(leveled, store.fits()), 1, session.clock.end - RESERVE)
         session.run(once, leveled, once.done)
 

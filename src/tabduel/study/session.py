@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from rich.console import Console
 
 from tabduel.errors import InputError
+from tabduel.models.base import Problem
 from tabduel.reporting.format import duration, listed
 from tabduel.reporting.progress import Leaders, Progress
-from tabduel.store.records import ALL_ROWS, Fit
+from tabduel.store.records import ALL_ROWS, DECLINED, Fit, Status
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
 from tabduel.study.budget import Budget
+from tabduel.study.checks import require_willing
 from tabduel.study.clock import Account, Clock
 from tabduel.study.history import History
 from tabduel.study.plans import Plan, TimedPlan, TrialPlan
@@ -32,6 +34,21 @@ class Session:
     workers: Workers
     console: Console | None
 
+    def admit(self, arms: Sequence[Arm]) -> list[Arm]:
+        """The arms whose model takes its table. Each other one gets a skipped fit that says why."""
+        named = {arm.model.name: arm.model.display_name for arm in arms if arm.model.display_name}
+        if named:
+            self.store.update(display_names=self.store.state.display_names | named)
+        reasons = {arm: arm.model.declines(Problem.of(arm.task.table)) for arm in arms}
+        self.store.add_fits(
+            arm.job(0, 0, arm.params(0, 0)).result(Status.SKIPPED, f"{DECLINED}, as {reason}")
+            for arm, reason in reasons.items()
+            if reason
+        )
+        if arms and all(reasons.values()):
+            require_willing([arms[0].model], arms[0].task.table)
+        return [arm for arm in arms if not reasons[arm]]
+
     def search(
         self,
         arms: Sequence[Arm],
@@ -41,6 +58,7 @@ class Session:
         planner: Planner = TimePlan,
     ) -> None:
         """Run what is left of the search, ending `reserve` seconds before a time budget does."""
+        arms = self.admit(arms)
         history, seconds = History(arms, self.store.fits()), self.budget.seconds or 0
         if self.budget.trials:
             trials = TrialPlan(arms, history, self.budget.trials)

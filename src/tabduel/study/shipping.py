@@ -49,7 +49,12 @@ class SavedModels:
         """Of the blend that `--model` names."""
         if not self.recipe.blends:
             raise InputError("This run could save none of its models; trials.csv gives the cause.")
+        by_display_name = {
+            shown: model for model, shown in self.board.results.display_names.items()
+        }
         if (name := name or ENSEMBLE) not in self.recipe.blends:
+            name = by_display_name.get(name, name)
+        if name not in self.recipe.blends:
             raise unknown_name("saved model", name, self.recipe.blends)
         return self.recipe.weights(name)
 

@@ -10,7 +10,7 @@ from tabduel.errors import InputError
 from tabduel.tables import names
 from tabduel.tables.io.extra_rows import empty_rows
 from tabduel.tables.io.reading import read_table
-from tabduel.tables.new_rows import Novelties, read_new_rows
+from tabduel.tables.new_rows import NewRows, Novelties, read_new_rows
 from tabduel.tables.options import ReadOptions, Source, TableOptions
 from tabduel.tables.parsing.cells import naming_column
 from tabduel.tables.parsing.levels import joined_levels
@@ -19,6 +19,7 @@ from tabduel.tables.parsing.missing_rules import Rules, meets, parse_rules
 from tabduel.tables.parsing.numbers import ANY_NUMBERS, NumberFormat
 from tabduel.tables.parsing.roles import Typed, assign_roles, kept_anyway
 from tabduel.tables.parsing.target import read_known_target, read_target
+from tabduel.tables.parsing.weights import checked_weights, without_zero_weights
 from tabduel.tables.schema import Column, Role, Schema
 from tabduel.tables.table import Finding, RawTable, Table
 
@@ -39,6 +40,8 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
     given = _given_roles(options, columns, name)
     rules = parse_rules(options.missing, columns)
     measured = [each for each in columns if each not in given or given[each].role == Role.NUMERIC]
+    weight = None if options.weight is None else names.find(options.weight, columns)
+    measured += [] if weight is None else [weight]
     conventions = find_conventions(frame[measured], raw.separator, options)
     findings = list(raw.findings)
     if conventions.decimal == ",":
@@ -48,6 +51,9 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
         frame = frame.drop(index=empty)
     if frame.empty:
         raise InputError("Every row of the table is empty; pass one that holds data.")
+    if weight is not None:
+        frame, weights, left_out = without_zero_weights(frame, weight, conventions, "Rows")
+        findings += left_out
     schema, values = Schema((), ""), np.zeros(len(frame))
     if name:
         cells = _target_cells(
@@ -57,13 +63,15 @@ def load_table(source: Source, target: str | None, options: TableOptions) -> Loa
         schema = Schema((), name, outcome.classes, columns.index(name), outcome.format)
         frame, values, left_out = _labelled(frame, outcome.values, schema, "Rows")
         findings += [*left_out, *outcome.findings]
+    sample_weight = None if weight is None else checked_weights(frame[weight], weights)
     labels = source.index[frame.index] if isinstance(source, pd.DataFrame) else frame.index
     frame = frame.reset_index(drop=True)
 
     typed = [_with_rules(each, rules) for each in assign_roles(frame, name, given, conventions)]
     findings += [finding for each in typed for finding in each.findings]
     schema, features = _assembled(schema, typed, frame.index)
-    return Loaded(Table(features, values, schema, tuple(findings)), frame, conventions, labels)
+    table = Table(features, values, schema, tuple(findings), sample_weight)
+    return Loaded(table, frame, conventions, labels)
 
 
 def type_features(frame: pd.DataFrame) -> tuple[Schema, pd.DataFrame]:
@@ -91,6 +99,10 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     form, columns = new.schema.target_format, [column.name for column in schema.columns]
     columns.insert(schema.target_position, schema.target)
     numbers = form if isinstance(form, NumberFormat) else ANY_NUMBERS
+    weight = None if options.weight is None else names.find(options.weight, columns)
+    unweighted: list[Finding] = []
+    if weight is not None:
+        new, weights, unweighted = _weighted_test_rows(new, weight, options)
     with naming_column(schema.target):
         rules = parse_rules(options.missing, columns)
         cells = _target_cells(new.cells[schema.target], rules, numbers.parse)
@@ -104,12 +116,28 @@ def with_test_rows(table: Table, source: Source, options: TableOptions) -> Table
     joined = pd.concat([table.features, features], ignore_index=True)
     for name in table.features.select_dtypes("category"):
         joined[name] = joined_levels(table.features[name], features[name])
+    sample_weight = table.sample_weight
+    if sample_weight is not None:
+        given = checked_weights(new.cells[weight][features.index], weights)
+        sample_weight = np.concatenate([sample_weight, given])
     return Table(
         joined,
         np.concatenate([table.target, values]),
         schema,
-        (*table.findings, *left_out, *findings),
+        (*table.findings, *unweighted, *left_out, *findings),
+        sample_weight,
     )
+
+
+def _weighted_test_rows(
+    new: NewRows, name: str, options: TableOptions
+) -> tuple[NewRows, pd.Series, list[Finding]]:
+    if name not in new.cells:
+        raise InputError(f"The test table lacks the weights {name!r}; add them, if only as 1s.")
+    numeric = [each for each, role in new.schema.roles.items() if role == Role.NUMERIC]
+    conventions = find_conventions(new.cells[[name, *numeric]], new.separator, options)
+    cells, weights, findings = without_zero_weights(new.cells, name, conventions, "Test rows")
+    return replace(new, cells=cells, features=new.features.loc[cells.index]), weights, findings
 
 
 def _target_cells(
@@ -177,12 +205,19 @@ def _given_roles(options: TableOptions, columns: list[str], target: str) -> dict
                 raise InputError(f"{name!r} can't be both --categorical and --numeric; choose one.")
             given[name] = Column(name, role, f"as {option} asks")
     order_by = None if options.in_file_order(columns) else options.order_by
-    for option, key in (("--group", options.group), ("--order-by", order_by)):
+    for option, key in (
+        ("--group", options.group),
+        ("--order-by", order_by),
+        ("--weight", options.weight),
+    ):
         if key is not None and names.find(key, columns) == target:
             raise InputError(f"{target!r} is the target; pass another column to {option}.")
     if options.group is not None:
         name = names.find(options.group, columns)
         given[name] = Column(name, Role.DROPPED, "it names the groups of the split")
+    if options.weight is not None:
+        name = names.find(options.weight, columns)
+        given[name] = Column(name, Role.DROPPED, "it holds the rows' weights")
     return given
 
 

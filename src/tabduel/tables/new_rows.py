@@ -35,6 +35,7 @@ class NewRows:
     features: pd.DataFrame
     schema: Schema  # as `Schema.for_file` adapts it to this file
     findings: tuple[Finding, ...]
+    separator: str
 
 
 def read_new_rows(source: Source, schema: Schema, options: ReadOptions) -> NewRows:
@@ -140,7 +141,7 @@ def _typed(
             findings.append(unreadable_finding(name, form.description, len(unread)))
         if isinstance(form, DateFormat) and features[name].count():
             findings += _zone_findings(cells[name], form)
-    return NewRows(cells, features, schema, tuple(findings))
+    return NewRows(cells, features, schema, tuple(findings), raw.separator)
 
 
 def _with_floats(cells: pd.DataFrame, source: Any) -> pd.DataFrame:

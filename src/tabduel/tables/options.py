@@ -53,6 +53,7 @@ class TableOptions(ReadOptions):
     group: str | None = None
     order_by: str | None = None
     test: Source | None = None
+    weight: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

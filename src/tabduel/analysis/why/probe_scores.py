@@ -82,7 +82,9 @@ class OneTable:
 
     def _estimate(self, terms: Sequence[tuple[float, list[np.ndarray]]]) -> Estimate:
         task = self.board.task
-        contrast = loss_contrast(self.board.metric, task.table.target, task.split, terms)
+        contrast = loss_contrast(
+            self.board.metric, task.table.target, task.split, terms, task.table.sample_weight
+        )
         return Estimate(contrast.value, contrast.reach)
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tabduel.metrics import RowWeights
 from tabduel.models.base import Rows
 from tabduel.models.networks.adamw import AdamW
 from tabduel.models.networks.schedules import (
@@ -61,11 +62,17 @@ def supervised_loss(output: Tensor, target: Tensor, absolute: bool = False) -> T
     return functional.cross_entropy(output, target)
 
 
-def prediction_loss(predicted: Tensor, target: Tensor) -> float:
+def mean_of_rows(losses: Tensor, weight: RowWeights) -> float:
+    if weight is None:
+        return losses.mean().item()
+    return float(np.average(losses.reshape(len(weight), -1).mean(dim=1).numpy(), weights=weight))
+
+
+def prediction_loss(predicted: Tensor, target: Tensor, weight: RowWeights) -> float:
     """The squared error of values, or the log loss of probabilities."""
     if target.is_floating_point():
-        return (predicted - target).square().mean().item()
-    return -predicted.gather(1, target[:, None]).clamp_min(1e-15).log().mean().item()
+        return mean_of_rows((predicted - target).square(), weight)
+    return -mean_of_rows(predicted.gather(1, target[:, None]).clamp_min(1e-15).log(), weight)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -113,9 +120,9 @@ class Settings:
             return MovingAverage(network, horizon=2 * steps)
         return Schedule()
 
-    def criterion(self, predicted: Tensor, target: Tensor) -> float:
+    def criterion(self, predicted: Tensor, target: Tensor, weight: RowWeights = None) -> float:
         """What picks the best epoch, from probabilities or values. Lower is better."""
-        return prediction_loss(predicted, target)
+        return prediction_loss(predicted, target, weight)
 
     def hold_out(self, rows: Rows) -> tuple[Rows, Rows]:
         """Training and early-stopping rows: the first fifth of each class stops training."""

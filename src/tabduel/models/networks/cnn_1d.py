@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabduel.models.base import Model, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.base import CyclingSettings, Shape
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
-from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
+from tabduel.models.networks.learner import learner_for, settings_of, training_seconds
 from tabduel.models.networks.study import STANDARDISED, STUDY_BATCH, STUDY_TRAINING
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
 

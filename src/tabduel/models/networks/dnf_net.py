@@ -7,10 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.base import Network, Settings, Shape
 from tabduel.models.networks.formulas import FeatureMasks, Formulas, Localisation
 from tabduel.models.networks.layers import FlatInput
-from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
+from tabduel.models.networks.learner import learner_for, settings_of, training_seconds
 from tabduel.models.networks.schedules import OnPlateau, Schedule
 from tabduel.models.networks.study import STANDARDISED, STUDY_BATCH, STUDY_TRAINING
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform

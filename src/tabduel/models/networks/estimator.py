@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from tabduel.models import scaling
 from tabduel.models.base import Deadline, Rows
-from tabduel.models.encoding import Columns, Encoder, Encoding, Inputs
+from tabduel.models.encoding import GAUSSIAN, Columns, Encoder, Encoding, Inputs
 from tabduel.models.networks.base import Settings
-from tabduel.models.networks.learner import GAUSSIAN, NetworkLearner
+from tabduel.models.networks.learner import NetworkLearner
 from tabduel.tables.loading import type_features
 from tabduel.tables.new_rows import typed_columns
 

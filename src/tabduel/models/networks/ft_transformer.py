@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.attention import attend
 from tabduel.models.networks.base import Network, Settings, Shape
 from tabduel.models.networks.layers import (
@@ -17,7 +18,6 @@ from tabduel.models.networks.layers import (
     uniform,
 )
 from tabduel.models.networks.learner import (
-    GAUSSIAN,
     PAPER_GAUSSIAN,
     PAPER_TRAINING,
     learner_for,

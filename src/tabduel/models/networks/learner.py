@@ -18,8 +18,7 @@ from tabduel.models.stopping import EarlyStopping
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 CACHED_WEIGHTS = 100_000  # about as many as the processor's cache holds, with their moments
-# Unbounded, next year's date would land in the far tail, where a network has seen no rows.
-GAUSSIAN, PAPER_GAUSSIAN = Encoding("gaussian", bounded=True), Encoding("paper-gaussian")
+PAPER_GAUSSIAN = Encoding("paper-gaussian")
 # How Grinsztajn et al. train MLP, ResNet and FT-Transformer.
 PAPER_TRAINING = {
     "batch_size": 512,
@@ -81,9 +80,10 @@ class NetworkLearner(Learner):
 
     def _batch(self, rows: Rows) -> Batch:
         if self.classes:
-            return Batch(*tensors(rows.inputs), torch.tensor(rows.target, dtype=torch.int64))
-        target = torch.tensor(rows.target, dtype=torch.float32).reshape(len(rows.target), -1)
-        return Batch(*tensors(rows.inputs), target)
+            target = torch.tensor(rows.target, dtype=torch.int64)
+        else:
+            target = torch.tensor(rows.target, dtype=torch.float32).reshape(len(rows.target), -1)
+        return Batch(*tensors(rows.inputs), target, rows.weight)
 
     def predict(self, inputs: Inputs) -> np.ndarray:
         size = self.settings.rows_per_prediction()

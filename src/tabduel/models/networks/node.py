@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.base import Network, Settings, Shape
 from tabduel.models.networks.layers import FlatInput
-from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
+from tabduel.models.networks.learner import learner_for, settings_of, training_seconds
 from tabduel.models.networks.oblivious_trees import ObliviousTrees
 from tabduel.models.networks.qhadam import QHAdam
 from tabduel.models.networks.schedules import CheckpointAverage, Schedule

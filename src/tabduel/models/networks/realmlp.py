@@ -9,10 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tabduel.metrics import RowWeights
 from tabduel.models.base import Model, Size
 from tabduel.models.encoding import Encoding
 from tabduel.models.networks.adamw import AdamW
-from tabduel.models.networks.base import Network, Settings, Shape
+from tabduel.models.networks.base import Network, Settings, Shape, mean_of_rows
 from tabduel.models.networks.layers import Dropout
 from tabduel.models.networks.learner import NetworkLearner, settings_of, training_seconds
 from tabduel.models.networks.realmlp_layers import Activation, Input, Scale, ScaledLinear
@@ -62,10 +63,10 @@ class RealMLPSettings(Settings):
     def build(self, shape: Shape) -> "RealMLP":
         return RealMLP(self, shape)
 
-    def criterion(self, predicted: Tensor, target: Tensor) -> float:
-        loss = super().criterion(predicted, target)
+    def criterion(self, predicted: Tensor, target: Tensor, weight: RowWeights = None) -> float:
+        loss = super().criterion(predicted, target, weight)
         if self.select_by_error and not target.is_floating_point() and math.isfinite(loss):
-            return (predicted.argmax(dim=1) != target).double().mean().item()
+            return mean_of_rows((predicted.argmax(dim=1) != target).double(), weight)
         return loss
 
     def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:

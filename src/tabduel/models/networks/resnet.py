@@ -6,10 +6,10 @@ from typing import Literal
 from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.base import CyclingSettings, Shape
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, reglu
 from tabduel.models.networks.learner import (
-    GAUSSIAN,
     PAPER_GAUSSIAN,
     PAPER_TRAINING,
     learner_for,

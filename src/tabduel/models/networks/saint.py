@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabduel.models.base import Model, Rows, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.base import Network, Settings, Shape
 from tabduel.models.networks.learner import (
-    GAUSSIAN,
     PAPER_GAUSSIAN,
     learner_for,
     settings_of,

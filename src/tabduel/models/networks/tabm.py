@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
+from tabduel.models.encoding import GAUSSIAN
 from tabduel.models.networks.base import CyclingSettings, Shape
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
-from tabduel.models.networks.learner import GAUSSIAN, learner_for, settings_of, training_seconds
+from tabduel.models.networks.learner import learner_for, settings_of, training_seconds
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
 
 # Below this width, folding r and s into a weight per member is quicker than scaling every row.

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from tabduel.metrics import RowWeights
 from tabduel.models.base import Deadline
-from tabduel.models.networks.base import Network, Settings
+from tabduel.models.networks.base import Network, Settings, mean_of_rows
 from tabduel.models.stopping import EarlyStopping, metric_loss
 
 
@@ -19,9 +19,11 @@ class Batch(NamedTuple):
     numeric: Tensor
     codes: Tensor
     target: Tensor
+    weight: RowWeights = None  # `epoch_order` applies it, so no architecture's loss has to
 
-    def to(self, device: str) -> "Batch":
-        return Batch(*(part.to(device) for part in self))
+    @property
+    def tensors(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.numeric, self.codes, self.target
 
 
 @contextmanager
@@ -39,6 +41,16 @@ def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
 def batch_edges(rows: int, size: int) -> list[int]:
     """No row is dropped. A last batch of one row joins its neighbour, for batch norm's sake."""
     return [*range(0, max(rows - 1, 1), size), rows]
+
+
+def epoch_order(rows: int, weight: RowWeights) -> Tensor:
+    """Shuffled rows. With weights of mean 1, each comes its weight's times, rounded at random."""
+    order = torch.randperm(rows)
+    if weight is None:
+        return order
+    ends = torch.from_numpy(weight)[order].cumsum(dim=0)
+    marks = (torch.arange(rows) + torch.rand(1, dtype=torch.float64)) * ends[-1] / rows
+    return order[torch.searchsorted(ends[:-1], marks)][torch.randperm(rows)]
 
 
 @torch.no_grad()
@@ -64,21 +76,21 @@ def held_out_losses(
     classify, size = not stop.target.is_floating_point(), settings.rows_per_prediction()
     predicted = infer(network, stop.numeric.to(device), stop.codes.to(device), classify, size).cpu()
     if metric == "mae":
-        return functional.l1_loss(predicted, stop.target).item(), 0.0
-    loss = settings.criterion(predicted, stop.target)
-    return loss, metric_loss(metric, stop.target.numpy(), predicted.numpy)
+        return mean_of_rows((predicted - stop.target).abs(), stop.weight), 0.0
+    loss = settings.criterion(predicted, stop.target, stop.weight)
+    return loss, metric_loss(metric, stop.target.numpy(), stop.weight, predicted.numpy)
 
 
 def backpropagate(network: Network, batch: Batch) -> Tensor:
     """Add the gradient of the batch's loss to the parameters', and return that loss."""
     rows = len(batch.target)
     if rows <= network.rows_per_pass:
-        loss = network.loss(*batch)
+        loss = network.loss(*batch.tensors)
         loss.backward()
         return loss.detach()
     total = batch.numeric.new_zeros(())
-    for part in map(Batch, *(each.split(network.rows_per_pass) for each in batch)):
-        loss = network.loss(*part) * (len(part.target) / rows)
+    for part in map(Batch, *(each.split(network.rows_per_pass) for each in batch.tensors)):
+        loss = network.loss(*part.tensors) * (len(part.target) / rows)
         loss.backward()
         total = total + loss.detach()
     return total
@@ -100,7 +112,8 @@ def train_network(
     settings = settings.for_columns(data.numeric.shape[1] + data.codes.shape[1])
     network.see_target(data.target)
     network.absolute_error = metric == "mae"
-    network, data, rows = network.to(device), data.to(device), len(data.target)
+    network, rows = network.to(device), len(data.target)
+    tensors = [part.to(device) for part in data.tensors]
     edges = batch_edges(rows, settings.rows_per_batch(rows))
     parameters = list(network.parameters())
     optimiser = settings.optimiser(parameters)
@@ -108,12 +121,14 @@ def train_network(
 
     def run_epoch() -> float:
         network.train()
-        order = torch.randperm(rows).to(device)
-        shuffled = [part.index_select(0, order) for part in data]
+        order = epoch_order(rows, data.weight).to(device)
+        numeric, codes, target = (part.index_select(0, order) for part in tensors)
         total, seen = torch.zeros((), device=device), 0
         for start, end in pairwise(edges):
             optimiser.zero_grad()
-            loss = backpropagate(network, Batch(*(part[start:end] for part in shuffled)))
+            loss = backpropagate(
+                network, Batch(numeric[start:end], codes[start:end], target[start:end])
+            )
             if settings.gradient_norm:
                 nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
             optimiser.step()

@@ -91,10 +91,11 @@ class SklearnBooster(SklearnLearner):
         staged = estimator.staged_predict_proba if self.classes else estimator.staged_predict
         return staged(inputs.matrix())
 
-    def losses(self, target: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
+    def losses(self, stop: Rows, predicted: np.ndarray) -> tuple[float, float]:
         """What `EarlyStopping` records."""
         if self.classes:
-            losses = -np.log(true_class_probability(target, predicted).clip(1e-15))
+            losses = -np.log(true_class_probability(stop.target, predicted).clip(1e-15))
         else:
-            losses = np.abs(predicted - target) ** (1 if self.metric == "mae" else 2)
-        return losses.mean(), metric_loss(self.metric, target, lambda: predicted)
+            losses = np.abs(predicted - stop.target) ** (1 if self.metric == "mae" else 2)
+        watched = metric_loss(self.metric, stop.target, stop.weight, lambda: predicted)
+        return np.average(losses, weights=stop.weight), watched

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabduel.metrics import RowWeights
 from tabduel.models.base import Deadline, Model, Rows, Size
 from tabduel.models.encoding import Encoding, Inputs, State
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
@@ -53,7 +54,9 @@ def snippet(params: Params, classes: int, metric: str | None) -> str:
     return "\n".join([*lines, ""])
 
 
-def _pool(inputs: Inputs, target: np.ndarray | None = None, threads: int = 1) -> Any:
+def _pool(
+    inputs: Inputs, target: np.ndarray | None = None, weight: RowWeights = None, threads: int = 1
+) -> Any:
     import catboost
 
     if target is None and len(inputs) <= FEW_ROWS:
@@ -62,7 +65,9 @@ def _pool(inputs: Inputs, target: np.ndarray | None = None, threads: int = 1) ->
         return catboost.Pool(catboost.FeaturesData(numeric, codes), thread_count=1)
     parts = [pd.DataFrame(inputs.numeric), pd.DataFrame(inputs.codes)]
     frame = pd.concat(parts, axis=1, ignore_index=True)
-    return catboost.Pool(frame, target, cat_features=inputs.code_columns, thread_count=threads)
+    return catboost.Pool(
+        frame, target, weight=weight, cat_features=inputs.code_columns, thread_count=threads
+    )
 
 
 class CatBoost(Booster):
@@ -85,9 +90,12 @@ class CatBoost(Booster):
         train, stop = self.watched_rows(train, stop)
         params = library_params(self.params, self.classes, self.metric)
         params |= {"random_seed": self.seed, "thread_count": 1}
+        if self.metric == "mae" and train.weight is not None:
+            params["leaf_estimation_method"] = "Gradient"  # its exact medians ignore the weights
         watched, stopping = self._watched_metric() if stop else None, self.early_stopping()
         if watched:
-            params["custom_metric"] = f"{watched[0]}:hints=skip_train~true"
+            weighted = "" if train.weight is None else "use_weights=true;"
+            params["custom_metric"] = f"{watched[0]}:{weighted}hints=skip_train~true"
 
         def is_over(info: Any) -> bool:
             if stop:
@@ -104,8 +112,8 @@ class CatBoost(Booster):
                 return not is_over(info)
 
         self.booster = catboost.CatBoost(params).fit(
-            _pool(train.inputs, train.target),
-            eval_set=_pool(stop.inputs, stop.target) if stop else None,
+            _pool(train.inputs, train.target, train.weight),
+            eval_set=_pool(stop.inputs, stop.target, stop.weight) if stop else None,
             use_best_model=False,
             callbacks=[Stop()],
         )

@@ -40,10 +40,10 @@ class GradientBoosting(SklearnBooster):
 
         def should_stop(done: int, *_: Any) -> bool:
             if stop:  # the generator reads each tree only once it has been grown
-                stopping.record(*self.losses(stop.target, next(stages)))
+                stopping.record(*self.losses(stop, next(stages)))
             return stopping.is_due or (done + 1 < rounds and deadline.passed())
 
-        self.estimator.fit(train.inputs.matrix(), train.target, monitor=should_stop)
+        self.estimator.fit(train.inputs.matrix(), train.target, train.weight, monitor=should_stop)
         if stop:
             self.length = stopping.best_length
             self.estimator.estimators_ = self.estimator.estimators_[: self.length]

@@ -32,26 +32,30 @@ class HistGradientBoosting(SklearnBooster):
         params["max_iter"] = params.pop("n_estimators")
         if self.metric == "mae":
             params.setdefault("loss", "absolute_error")
-        watched = {}
+        watched: Params = {}
         if patience := params.pop("patience", None):
             params |= {"early_stopping": True, "n_iter_no_change": patience}
             params["validation_fraction"] = 0.2
             if stop:
-                watched = {"X_val": stop.inputs.matrix(), "y_val": stop.target}
+                watched = {
+                    "X_val": stop.inputs.matrix(),
+                    "y_val": stop.target,
+                    "sample_weight_val": stop.weight,
+                }
         booster = HistGradientBoostingClassifier if self.classes else HistGradientBoostingRegressor
         self.estimator = booster(
             **params, categorical_features=train.inputs.code_columns or None, random_state=self.seed
         )
-        self.estimator.fit(train.inputs.matrix(), train.target, **watched)
+        self.estimator.fit(train.inputs.matrix(), train.target, train.weight, **watched)
         self.length = self.estimator.n_iter_ if watched else 0
         if stop and watched and self.metric in WATCHED_METRICS:
             # The library cannot drop its last rounds, so it is fitted again up to the best.
             stopping = EarlyStopping(patience)
             for predicted in self.stages(stop.inputs):
-                stopping.record(*self.losses(stop.target, predicted))
+                stopping.record(*self.losses(stop, predicted))
             self.length = stopping.best_length
             self.estimator.set_params(max_iter=self.length, early_stopping=False)
-            self.estimator.fit(train.inputs.matrix(), train.target)
+            self.estimator.fit(train.inputs.matrix(), train.target, train.weight)
 
     def refit_params(self, length: int, growth: float) -> Params:
         return super().refit_params(length, growth) | {"early_stopping": False}

@@ -70,13 +70,18 @@ class LightGBM(Booster):
             "deterministic": True,
         }
         data = lightgbm.Dataset(
-            train.inputs.matrix(), train.target, categorical_feature=train.inputs.code_columns
+            train.inputs.matrix(),
+            train.target,
+            weight=train.weight,
+            categorical_feature=train.inputs.code_columns,
         )
         stopping = self.early_stopping()
 
         def score(predicted: np.ndarray, _: Any) -> tuple[str, float, bool]:
             assert stop
-            loss = metric_loss(self.metric, stop.target, lambda: self.shaped(predicted))
+            loss = metric_loss(
+                self.metric, stop.target, stop.weight, lambda: self.shaped(predicted)
+            )
             return "metric", loss, False
 
         def stop_when_due(env: Any) -> None:
@@ -90,7 +95,7 @@ class LightGBM(Booster):
             params,
             data,
             rounds,
-            [data.create_valid(stop.inputs.matrix(), stop.target)] if stop else None,
+            [data.create_valid(stop.inputs.matrix(), stop.target, stop.weight)] if stop else None,
             feval=score if self.metric in WATCHED_METRICS else None,
             callbacks=[stop_when_due],
         )

@@ -32,8 +32,14 @@ PAPER_SPLITTING: Search = {
 }
 
 
-def _leaf_medians(tree: Any, matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
-    medians = pd.Series(target).groupby(tree.apply(matrix)).median()
+def _leaf_medians(tree: Any, matrix: np.ndarray, train: Rows) -> np.ndarray:
+    leaves = tree.apply(matrix)
+    if train.weight is None:
+        medians = pd.Series(train.target).groupby(leaves).median()
+    else:
+        rows = pd.DataFrame({"leaf": leaves, "y": train.target, "w": train.weight}).sort_values("y")
+        weights = rows.groupby("leaf").w
+        medians = rows[weights.cumsum() >= weights.transform("sum") / 2].groupby("leaf").y.first()
     return medians.reindex(range(tree.tree_.node_count)).to_numpy()[:, None]
 
 
@@ -62,12 +68,12 @@ class RandomForest(Learner):
         estimator = forest(**params, random_state=self.seed, warm_start=True)
         trees, matrix = self.params["n_estimators"], train.inputs.matrix()
         for grown in [*range(TREES_PER_STEP, trees, TREES_PER_STEP), trees]:
-            estimator.set_params(n_estimators=grown).fit(matrix, train.target)
+            estimator.set_params(n_estimators=grown).fit(matrix, train.target, train.weight)
             if grown < trees and deadline.passed():
                 break
         median = self.metric == "mae"
         values = [
-            _leaf_medians(each, matrix, train.target) if median else each.tree_.value[:, 0]
+            _leaf_medians(each, matrix, train) if median else each.tree_.value[:, 0]
             for each in estimator
         ]
         self.restore(forest_arrays([each.tree_ for each in estimator], values, median))

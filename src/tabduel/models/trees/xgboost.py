@@ -82,7 +82,12 @@ def _matrix(rows: Rows) -> Any:
 
     kinds = ["q"] * rows.inputs.numeric.shape[1] + ["c"] * len(rows.inputs.cardinalities)
     return xgboost.DMatrix(
-        rows.inputs.matrix(), rows.target, feature_types=kinds, enable_categorical=True, nthread=1
+        rows.inputs.matrix(),
+        rows.target,
+        weight=rows.weight,
+        feature_types=kinds,
+        enable_categorical=True,
+        nthread=1,
     )
 
 
@@ -104,7 +109,8 @@ class XGBoost(Booster):
             if stop:
                 (losses,) = log["stop"].values()
                 predict = lambda: self.shaped(booster.predict(watched))  # noqa: E731
-                stopping.record(losses[-1], metric_loss(self.metric, stop.target, predict))
+                metric = metric_loss(self.metric, stop.target, stop.weight, predict)
+                stopping.record(losses[-1], metric)
             return self.is_over(done, stopping, deadline)
 
         class Stop(xgboost.callback.TrainingCallback):

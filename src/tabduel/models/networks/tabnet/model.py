@@ -4,8 +4,8 @@ import math
 from functools import partial
 
 from tabduel.models.base import Model, Size
-from tabduel.models.encoding import Encoding
-from tabduel.models.networks.learner import GAUSSIAN, settings_of
+from tabduel.models.encoding import GAUSSIAN, Encoding
+from tabduel.models.networks.learner import settings_of
 from tabduel.models.networks.tabnet.learner import TabNetLearner
 from tabduel.models.networks.tabnet.presets import PLAIN
 from tabduel.models.networks.tabnet.settings import TabNetSettings

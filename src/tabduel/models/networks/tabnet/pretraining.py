@@ -39,6 +39,9 @@ def pretrain(
     rows = Batch(*flagged_tensors(inputs, missing), torch.zeros(len(inputs), 1))
     network.initialise(rows.numeric, rows.codes)
     order = torch.randperm(len(inputs))
-    data, stop = (Batch(*(part[each] for part in rows)) for each in (order[held:], order[:held]))
+    data, stop = (
+        Batch(rows.numeric[at], rows.codes[at], rows.target[at])
+        for at in (order[held:], order[:held])
+    )
     stopping = train_network(network, settings, data, stop if held else None, deadline, device)
     return network, stopping.losses
