@@ -51,6 +51,12 @@ class Run(Generic[Result]):
     def __repr__(self) -> str:
         return f"tabduel.load({str(self.path)!r})"
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the summary, with its charts."""
+        from tabduel.reporting.notebook import run_html
+
+        return run_html(self.result, self.path)
+
     def _analyse(self, results: Results) -> Result:
         raise NotImplementedError
 

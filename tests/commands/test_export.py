@@ -86,7 +86,14 @@ def test_the_file_predicts_in_a_new_process_and_imports_only_what_it_needs(run, 
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     loaded = set(done.stdout.decode().split())
     assert "lightgbm" in loaded
-    assert not loaded & {"torch", "xgboost", "catboost", "skops", "altair", "tabduel.store.store"}
+    assert not loaded & {
+        "torch",
+        "xgboost",
+        "catboost",
+        "skops",
+        "vl_convert",
+        "tabduel.store.store",
+    }
     expected = run.predict(NEW, model="lightgbm")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "p.csv"), expected, atol=1e-6)
 

@@ -12,6 +12,7 @@ from tabduel.analysis.contestants import contestant
 from tabduel.analysis.coverage import Coverage
 from tabduel.analysis.curves import search_curve
 from tabduel.analysis.decision import Decision
+from tabduel.analysis.diagnostics import by_period
 from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
 from tabduel.analysis.gap import Gap
 from tabduel.analysis.importance import Importance
@@ -52,6 +53,7 @@ class Comparison:
     refitted: list[Candidate]  # its members that `predict` also has a refit of
     outdated: list[Candidate]  # in time order, those saved without the latest rows
     unsaveable: list[str]  # the models that competed, but that `predict` cannot use
+    by_period: pd.DataFrame | None  # in time order: each ensemble's scores, and a "constant"
     curves: pd.DataFrame
     fits: pd.DataFrame
     versions: dict[str, list[str]]
@@ -103,6 +105,11 @@ class Comparison:
             refitted=sorted(refitted & recipe.weights().keys()),
             outdated=sorted(recipe.candidates - refitted) if results.spec.order_by else [],
             unsaveable=sorted(board.unsaveable),
+            by_period=by_period(
+                board,
+                {name: each.predictions for name, each in ensembles.items()}
+                | {"constant": constant_predictions(board)},
+            ),
             curves=curves,
             fits=board.fits,
             versions=results.versions,

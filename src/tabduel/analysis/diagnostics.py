@@ -1,10 +1,25 @@
 """How a model errs, in summaries that give away no single row."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
+from tabduel.analysis.scoreboard import Scoreboard
+
 BINS = 10
 FEWEST_IN_BIN = 10
+
+
+def by_period(
+    board: Scoreboard, predictions: Mapping[str, Sequence[np.ndarray]]
+) -> pd.DataFrame | None:
+    """Test scores, periods × the names of `predictions`, if the folds go forward in time."""
+    if not board.task.split.folds_are_units:
+        return None
+    targets = board.targets("test")
+    scores = {name: map(board.metric.score, targets, each) for name, each in predictions.items()}
+    return pd.DataFrame({name: list(each) for name, each in scores.items()}).rename(lambda n: n + 1)
 
 
 def _claims(target: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -33,6 +33,9 @@ def benchmark(
     xgboost_stopping: Annotated[
         bool, typer.Option(help="The paper meant XGBoost to stop early, but its code did not.")
     ] = True,
+    rank_ensembles: Annotated[
+        bool, typer.Option("--rank-ensembles", help="Rank the ensembles beside the models.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="RUN", help="The run folder. By default runs/benchmark.")
     ] = None,
@@ -53,6 +56,7 @@ def benchmark(
         size=size,
         skip_leaky=skip_leaky,
         xgboost_stopping=xgboost_stopping,
+        rank_ensembles=rank_ensembles,
         out=out,
         models=models,
         search=search,

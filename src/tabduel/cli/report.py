@@ -11,7 +11,6 @@ def print_run(run: "tabduel.Run") -> None:
     from rich.console import Console
 
     from tabduel.analysis.comparison import Comparison
-    from tabduel.reporting.benchmark_outputs import print_benchmark
     from tabduel.reporting.format import shortened
     from tabduel.reporting.terminal import print_comparison
 
@@ -19,4 +18,6 @@ def print_run(run: "tabduel.Run") -> None:
     if isinstance(run.result, Comparison):
         print_comparison(run.result, folder, console)
     else:
+        from tabduel.reporting.benchmark_outputs import print_benchmark
+
         print_benchmark(run.result, folder, console)

@@ -4,7 +4,6 @@ import typer
 
 import tabduel
 from tabduel.cli import STARTED, options
-from tabduel.cli.report import print_run
 
 
 @options.taking(options.RESOURCES)
@@ -16,5 +15,11 @@ def why(
     trust: options.Trust = None,
     **resources: Any,
 ) -> None:
-    """Probe what the models rely on: irregular targets, useless columns, meaningful axes."""
-    print_run(tabduel.why(run, models=models, trust=trust or (), started=STARTED, **resources))
+    """Probe what the models rely on: single columns, sharp steps in the target, useless columns."""
+    from rich.console import Console
+
+    from tabduel.reporting.format import shortened
+    from tabduel.reporting.terminal import print_why
+
+    probed = tabduel.why(run, models=models, trust=trust or (), started=STARTED, **resources)
+    print_why(probed.result, shortened(probed.path), Console(highlight=False))

@@ -19,6 +19,7 @@ from tabduel.study.resources import ResourceOptions, open_resources
     size='"medium" for 10,000 training rows, or "large" for 50,000.',
     skip_leaky="Leave out the tasks with known leaks.",
     xgboost_stopping="The paper meant XGBoost to stop early, but its code did not.",
+    rank_ensembles="Rank the weighted ensembles beside the models, which shifts every rank.",
 )
 def benchmark(
     *,
@@ -28,6 +29,7 @@ def benchmark(
     size: str = "medium",
     skip_leaky: bool = False,
     xgboost_stopping: bool = True,
+    rank_ensembles: bool = False,
     out: str | Path | None = None,
     time: str | float | None = None,
     trials: int | None = None,
@@ -54,4 +56,5 @@ def benchmark(
         open_resources(options_from(ResourceOptions, given)) as resources,
         benchmarked(options_from(BenchmarkOptions, given), resources) as (store, line_up),
     ):
+        store.update(rank_ensembles=rank_ensembles)
         return BenchmarkRun(store.folder, write_outputs(store), [each.name for each in line_up])

@@ -6,6 +6,7 @@ from typing import Any
 
 from tabduel.commands.report import write_outputs
 from tabduel.parameters import documented, options_from
+from tabduel.reporting.terminal import print_decision
 from tabduel.run import CompareRun
 from tabduel.store.state import DEFAULT_MARGIN
 from tabduel.study.budget import DEFAULT_FIT_LIMIT
@@ -66,4 +67,7 @@ def compare(
         open_resources(options_from(ResourceOptions, given)) as resources,
         compared(data, target, table, options, resources) as (store, line_up),
     ):
-        return CompareRun(store.folder, write_outputs(store), [each.name for each in line_up])
+        result = write_outputs(store)
+        if resources.console and resources.console.is_jupyter:
+            print_decision(result, resources.console)
+        return CompareRun(store.folder, result, [each.name for each in line_up])

@@ -1,6 +1,7 @@
 """`explain`: which columns matter, overall and per row."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from tabduel.commands.report import write_outputs
@@ -10,6 +11,7 @@ from tabduel.run import CompareRun
 from tabduel.store.store import Store
 from tabduel.study.explaining import explain_models
 from tabduel.study.shipping import SavedModels
+from tabduel.study.surfaces import decision_surfaces
 from tabduel.tables.new_rows import read_new_rows
 from tabduel.tables.options import ReadOptions, Source
 
@@ -43,4 +45,7 @@ def explain(
         if row_shares is not None:
             write_csv(store.folder / "row_importance.csv", row_shares)
         store.update(explanation=explanation)
+        plan = store.state.probes
+        if plan and plan.surfaces and set(plan.surfaces.values) <= set(explanation.increases):
+            store.update(probes=replace(plan, surfaces=decision_surfaces(saved, plan)))
         return CompareRun(store.folder, write_outputs(store), trust)

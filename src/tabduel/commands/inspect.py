@@ -35,6 +35,12 @@ class Inspection:
         """Each column's role."""
         return dict(zip(self.details["name"], self.details["role"], strict=True))
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from tabduel.reporting.notebook import inspection_html
+
+        return inspection_html(self)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "rows": self.rows,

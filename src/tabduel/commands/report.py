@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.comparison import Comparison
 from tabduel.decisions.costs import Costs, require_two_classes
 from tabduel.errors import InputError
 from tabduel.parameters import documented
 from tabduel.reporting.exports import write_csv
-from tabduel.reporting.outputs import write_benchmark, write_comparison
+from tabduel.reporting.outputs import write_comparison
 from tabduel.run import Run, run_class
 from tabduel.store.spec import CompareSpec
 from tabduel.store.store import Store
@@ -47,6 +46,10 @@ def write_outputs(store: Store) -> Any:
         comparison = Comparison.of(results)
         write_comparison(store.folder, comparison, booster_snippets(store))
         return comparison
+    # A comparison's budget should not pay for importing these.
+    from tabduel.analysis.benchmark.result import Benchmark
+    from tabduel.reporting.benchmark_outputs import write_benchmark
+
     benchmark = Benchmark.of(results)
     write_benchmark(store.folder, benchmark)
     return benchmark

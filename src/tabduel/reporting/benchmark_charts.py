@@ -1,9 +1,7 @@
 """The figures of a benchmark."""
 
 from collections.abc import Iterable
-from typing import Any
 
-import altair as alt
 import numpy as np
 import pandas as pd
 
@@ -12,13 +10,29 @@ from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.blends import ORDERS
 from tabduel.papers.grinsztajn import catalogue
 from tabduel.papers.shwartz_ziv import datasets as shwartz_ziv
-from tabduel.reporting.drawing import FAMILY_COLOURS, INK, log_ticks, model_colours
+from tabduel.reporting.drawing import (
+    FAMILY_COLOURS,
+    INK,
+    Figure,
+    category,
+    colour,
+    layer,
+    logarithmic,
+    model_colours,
+    panel,
+    quantity,
+)
+from tabduel.reporting.format import counted
 from tabduel.reporting.why_charts import paper_figure
 
 SUITES = catalogue.SUITES | {shwartz_ziv.SUITE: "The datasets of Shwartz-Ziv and Armon"}
 MEASURES = {"clf": "accuracy", "reg": "R²"}  # by how a suite's name starts
 POINTS_PER_LINE = 40
 ITERATIONS = "Search iterations"
+
+
+def measure(suite: str) -> str:
+    return MEASURES.get(suite[:3], "loss")
 
 
 def _thinned(curves: pd.DataFrame, points: int) -> pd.DataFrame:
@@ -28,119 +42,116 @@ def _thinned(curves: pd.DataFrame, points: int) -> pd.DataFrame:
     return curves[curves.iteration.isin(steps) | last]
 
 
-def _colour(result: Benchmark, ensembles: Iterable[str] = ()) -> alt.Color:
+def _colours(result: Benchmark, ensembles: Iterable[str] = ()) -> dict[str, str]:
     models = [(entry.model, entry.family) for entry in result.leaderboard]
-    scale = model_colours([*models, *((name, "ensemble") for name in ensembles)])
-    return alt.Color("model:N", scale=scale).legend(columns=5, symbolOpacity=1, symbolType="circle")
-
-
-def _log_axis(field: str, title: str | None, values: pd.Series) -> alt.X:
-    low, high = values.min(), max(values.max(), 2 * values.min())
-    scale = alt.Scale(type="log", domain=[low, high], nice=False)
-    axis = alt.Axis(values=log_ticks(low, high), format=",~g", labelOverlap=True)
-    return alt.X(f"{field}:Q", title=title, scale=scale, axis=axis)
+    return model_colours([*models, *((name, "ensemble") for name in ensembles)])
 
 
 def _suite_figure(
     result: Benchmark, curves: pd.DataFrame, x: str, x_title: str, line: str, band: tuple[str, str]
-) -> Any:
+) -> Figure:
     """Numerical beside categorical, classification above regression."""
-    panels = []
+    panels, colours = [], _colours(result)
     for suite, title in SUITES.items():
         rows = curves[curves.suite == suite]
         if rows.empty:
             continue
-        tasks = result.runs[result.runs.suite == suite].task.nunique()
         y_title = f"Normalised test {MEASURES.get(suite[:3], 'score')}"
-        base = alt.Chart(rows).encode(x=_log_axis(x, x_title, rows[x]), color=_colour(result))
-        low, y = (alt.Y(f"{each}:Q", title=y_title).scale(zero=False) for each in (band[0], line))
-        first = alt.Chart(rows.groupby("model").head(1)).encode(color=_colour(result))
+        scores = {"y": quantity(line, y_title), "color": colour("model", colours)}
+        placed = scores | {"x": logarithmic(x, x_title, rows[x])}
+        ribbon = placed | {"y": quantity(band[0], y_title), "y2": {"field": band[1]}}
+        first = rows.groupby("model").head(1)
         layers = [
-            base.mark_area(opacity=0.12).encode(y=low, y2=f"{band[1]}:Q"),
-            base.mark_line(strokeWidth=2).encode(y=y),
-            first.mark_circle(size=45, opacity=1).encode(x=_log_axis(x, x_title, rows[x]), y=y),
+            layer("area", ribbon, opacity=0.12),
+            layer("line", placed, strokeWidth=2),
+            layer("circle", placed, first, size=45, opacity=1),
         ]
         if x == "iteration":  # where a curve starts with the default alone
-            layers.insert(0, first.mark_rule(strokeDash=[2, 3], opacity=0.8).encode(y=y))
-        title = f"{title} ({tasks} task{'s' * (tasks > 1)})"
-        panels.append(alt.layer(*layers).properties(width=370, height=260, title=title))
-    return alt.concat(*panels, columns=2, spacing=30)
+            layers.insert(0, layer("rule", scores, first, strokeDash=[2, 3], opacity=0.8))
+        tasks = counted(result.runs[result.runs.suite == suite].task.nunique(), "task")
+        panels.append(panel(rows, *layers, title=f"{title} ({tasks})", height=260))
+    return Figure(panels, colours)
 
 
-def _task_figure(result: Benchmark, suite: str) -> Any:
-    rows = _thinned(result.task_curves[result.task_curves.task.str.startswith(f"{suite}/")], 14)
-    rows = rows.assign(task=rows.task.str.removeprefix(f"{suite}/"))
-    score = MEASURES.get(suite[:3], "loss")
-    base = alt.Chart().encode(
-        x=_log_axis("iteration", None, rows.iteration),
-        y=alt.Y("score:Q", title=None).scale(zero=False).axis(tickCount=4),
-        color=_colour(result),
-    )
-    defaults = base.mark_circle(size=25, opacity=1).transform_filter("datum.iteration == 1")
-    panel = alt.layer(base.mark_line(strokeWidth=1.5), defaults, data=rows)
-    return (
-        panel.properties(width=160, height=120)
-        .facet(alt.Facet("task:N", title=None), columns=4)
-        .resolve_scale(y="independent")
-        .properties(title=f"{SUITES[suite]}: test {score} against iterations")
-    )
-
-
-def _subset_figure(result: Benchmark) -> Any:
-    lines = alt.Chart(result.ensembles.subsets).mark_line(point=True)
-    colours = alt.Scale(domain=ORDERS, range=[INK, FAMILY_COLOURS["other"], "#9aa3b1"])
-    return (
-        lines.encode(
-            x=alt.X("size:O", title="Members").axis(labelAngle=0),
-            y=alt.Y("score:Q", title=None).scale(zero=False).axis(tickCount=4),
-            color=alt.Color("order:N", scale=colours),
+def _task_figure(result: Benchmark, suite: str) -> Figure:
+    curves = _thinned(result.task_curves[result.task_curves.task.str.startswith(f"{suite}/")], 14)
+    encoding = {
+        "x": logarithmic("iteration", "Iterations", curves.iteration),
+        "y": quantity("score", f"Test {measure(suite)}", tickCount=4),
+        "color": colour("model", _colours(result)),
+    }
+    panels = [
+        panel(
+            rows,
+            layer("line", encoding, strokeWidth=1.5),
+            layer("circle", encoding, rows[rows.iteration == 1], size=25, opacity=1),
+            title=task.removeprefix(f"{suite}/"),
+            height=120,
         )
-        .properties(width=160, height=120)
-        .facet(alt.Facet("task:N", title=None), columns=4)
-        .resolve_scale(y="independent")
-    )
+        for task, rows in curves.groupby("task")
+    ]
+    return Figure(panels, _colours(result), small=True)
 
 
-def _importance_figure(result: Benchmark) -> Any:
-    top = result.importance.groupby("model").head(6)
-    bars = alt.Chart(top).mark_bar()
-    return (
-        bars.encode(
-            x=alt.X("importance:Q", title=None, axis=alt.Axis(format="%", tickCount=4)),
-            y=alt.Y("parameter:N", title=None, sort="-x"),
-            color=_colour(result).legend(None),
+def _subset_figure(subsets: pd.DataFrame) -> Figure:
+    colours = dict(zip(ORDERS, (INK, FAMILY_COLOURS["other"], "#9aa3b1"), strict=True))
+    encoding = {
+        "x": category("size", sorted(set(subsets["size"].tolist())), "Members", labelOverlap=True),
+        "y": quantity("score", tickCount=4),
+        "color": colour("order", colours),
+    }
+    panels = [
+        panel(
+            rows,
+            layer("line", encoding, point=True),
+            title=task.removeprefix(f"{shwartz_ziv.SUITE}/"),
+            height=120,
         )
-        .properties(width=140, height=120)
-        .facet(alt.Facet("model:N", title=None), columns=3)
-        .resolve_scale(y="independent")
-    )
+        for task, rows in subsets.groupby("task")
+    ]
+    return Figure(panels, colours, small=True)
 
 
-def _rank_figure(result: Benchmark, across: Across) -> Any:
+def _importance_figure(result: Benchmark) -> Figure:
+    top, colours = result.importance.groupby("model").head(6), _colours(result)
+    scale = {"domain": [0, float(top.importance.max())]}
+    x = quantity("importance", None, scale, format="%", tickCount=4)
+    panels = [
+        panel(
+            rows,
+            layer(
+                "bar", {"x": x, "y": category("parameter", rows.parameter)}, color=colours[model]
+            ),
+            title=model,
+            height=120,
+        )
+        for model, rows in top.groupby("model")
+    ]
+    return Figure(panels)
+
+
+def _rank_figure(result: Benchmark, across: Across) -> Figure:
     """A critical-difference diagram: models whose bars overlap cannot be told apart."""
     half, ranks = across.test.critical_difference / 2, across.test.ranks
     rows = pd.DataFrame(
         {"model": ranks.index, "rank": ranks, "low": ranks - half, "high": ranks + half}
     )
-    base = alt.Chart(rows.reset_index(drop=True)).encode(
-        y=alt.Y("model:N", sort=list(ranks.index), title=None),
-        color=_colour(result, result.ensembles.scores.model).legend(None),
-    )
-    rank, low = (
-        alt.X(f"{x}:Q", title="Mean rank (1 is best)").scale(zero=False).axis(tickMinStep=1)
-        for x in ("rank", "low")
-    )
-    bars = base.mark_rule(strokeWidth=3, opacity=0.5).encode(x=low, x2="high:Q")
-    return (bars + base.mark_circle(size=110, opacity=1).encode(x=rank)).properties(
-        width=640, height=26 * len(rows)
-    )
+    shared = {
+        "y": category("model", ranks.index, labelLimit=190),
+        "color": colour("model", _colours(result, result.ensembles.scores.model))
+        | {"legend": None},
+    }
+    rank, low = (quantity(x, "Mean rank (1 is best)", tickMinStep=1) for x in ("rank", "low"))
+    bars = layer("rule", shared | {"x": low, "x2": {"field": "high"}}, strokeWidth=3, opacity=0.5)
+    dots = layer("circle", shared | {"x": rank}, size=110, opacity=1)
+    return Figure([panel(rows, bars, dots, height=26 * len(rows))])
 
 
 # An extension can leave a run without one of these.
 OPTIONAL_FIGURES = {"iterations", "time", "expectation", "importance", "subsets", "ranks", "probes"}
 
 
-def figures(result: Benchmark) -> dict[str, Any]:
+def figures(result: Benchmark) -> dict[str, Figure]:
     """By file name."""
     drawn = {}
     if not result.curves.empty:
@@ -157,9 +168,9 @@ def figures(result: Benchmark) -> dict[str, Any]:
     if not result.importance.empty:
         drawn["importance"] = _importance_figure(result)
     if not result.ensembles.subsets.empty:
-        drawn["subsets"] = _subset_figure(result)
+        drawn["subsets"] = _subset_figure(result.ensembles.subsets)
     if result.across:
         drawn["ranks"] = _rank_figure(result, result.across)
-    if result.why:
-        drawn["probes"] = paper_figure(result.why)
+    if result.why and result.why.normalised is not None:
+        drawn["probes"] = paper_figure(result.why, result.why.normalised)
     return drawn

@@ -1,25 +1,33 @@
-"""A benchmark in words, as a page, as a summary and in the terminal."""
+"""A benchmark in words, as files, and in the terminal."""
 
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from markupsafe import Markup
 from rich.console import Console
 
 from tabduel.analysis.benchmark.across import Across
 from tabduel.analysis.benchmark.result import Benchmark
 from tabduel.analysis.benchmark.verdict import FEWEST_DATASETS
 from tabduel.analysis.verdict import FAMILIES, Verdict
+from tabduel.files import write_whole
 from tabduel.papers import GRINSZTAJN
 from tabduel.reporting import why_sentences
-from tabduel.reporting.benchmark_charts import SUITES
+from tabduel.reporting.benchmark_charts import OPTIONAL_FIGURES, SUITES, figures
 from tabduel.reporting.caveats import interruption, unevenness
+from tabduel.reporting.exports import write_csv, write_figures, write_summary
 from tabduel.reporting.format import counted, duration, listed, number
 from tabduel.reporting.page import render, setbacks
 from tabduel.reporting.sentences import contest
-from tabduel.reporting.terminal import FAMILY_STYLES, plain, print_answer, score_table
+from tabduel.reporting.task_table import TaskTable
+from tabduel.reporting.terminal import (
+    FAMILY_STYLES,
+    plain,
+    print_answer,
+    print_report_path,
+    score_table,
+)
 
 SMALL_POOL = 10  # runs on a task
 HEADLINES = {
@@ -120,21 +128,41 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
     }
 
 
-def benchmark_page(result: Benchmark, figures: dict[str, Markup]) -> str:
-    scored = pd.concat([result.best_runs, result.ensembles.scores])
-    return render(
+def benchmark_context(result: Benchmark) -> dict[str, Any]:
+    """What the templates that the page shares with a notebook need."""
+    return {
+        "result": result,
+        "headline": HEADLINES[result.verdict.outcome],
+        "evidence": evidence(result.verdict),
+        "contest": contest(result.budget, result.verdict),
+        "caveats": caveats(result),
+        "suites": SUITES,
+        "figures": figures(result),
+    }
+
+
+def write_benchmark(folder: Path, result: Benchmark) -> None:
+    if result.curves.empty:
+        (folder / "curves.csv").unlink(missing_ok=True)
+    else:
+        write_csv(folder / "curves.csv", result.curves)
+    write_csv(folder / "importance.csv", result.importance)
+    by_task = TaskTable.of(result, result.ranked)
+    write_csv(folder / "tasks.csv", by_task.to_frame())
+    write_whole(folder / "tasks.tex", by_task.to_latex().encode())
+    write_summary(folder, benchmark_summary(result))
+    context = benchmark_context(result)
+    write_figures(folder / "figures", context["figures"])
+    for name, suffix in product(OPTIONAL_FIGURES - set(context["figures"]), ("svg", "png", "pdf")):
+        (folder / "figures" / f"{name}.{suffix}").unlink(missing_ok=True)
+    page = render(
         "benchmark.html",
-        result=result,
-        headline=HEADLINES[result.verdict.outcome],
-        evidence=evidence(result.verdict),
-        contest=contest(result.budget, result.verdict),
-        caveats=caveats(result),
-        suites=SUITES,
-        figures=figures,
-        scores={(row.task, row.model): row for row in scored.itertuples()},
-        least=scored.groupby("task").test_loss.min().to_dict(),
+        **context,
+        models_by_task=TaskTable.of(result, result.best_runs),
+        ensembles_by_task=TaskTable.of(result, result.ensembles.scores),
         setbacks=setbacks(result.fits),
     )
+    write_whole(folder / "report.html", page.encode())
 
 
 def print_benchmark(result: Benchmark, folder: Path, console: Console) -> None:
@@ -148,10 +176,11 @@ def print_benchmark(result: Benchmark, folder: Path, console: Console) -> None:
     table = score_table("model", "family", "default", "tuned", "trials", "compute", names=2)
     for entry in result.leaderboard:
         family = plain(entry.family, FAMILY_STYLES.get(entry.family, "dim"))
-        figures = number(entry.default, 3), number(entry.tuned, 3), str(entry.trials)
-        table.add_row(plain(entry.model), family, *figures, duration(entry.search_seconds))
+        cells = number(entry.default, 3), number(entry.tuned, 3), str(entry.trials)
+        table.add_row(plain(entry.model), family, *cells, duration(entry.search_seconds))
     console.print(table)
     if result.why:
         print_answer(result.why, None, outcome, console)
-    console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
+    print_report_path(folder, console)
+    console.print(plain(f"Tables:  {folder / 'tasks.csv'} and .tex"), soft_wrap=True)
     console.print(plain(f"Figures: {folder / 'figures'}"), soft_wrap=True)

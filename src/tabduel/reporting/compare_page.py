@@ -3,16 +3,39 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from tabduel.analysis.comparison import Comparison
+from tabduel.analysis.comparison import ALL, Comparison
 from tabduel.metrics import metrics_for
-from tabduel.reporting import compare_charts, explain_outputs, sentences
+from tabduel.reporting import compare_charts, explain_outputs, quality, sentences
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.exports import Snippet
 from tabduel.reporting.format import to_type
 from tabduel.reporting.page import render, setbacks
+
+
+def comparison_context(result: Comparison) -> dict[str, Any]:
+    """What the templates that the page shares with a notebook need."""
+    table = result.task.table
+    to_check = [each for each in table.findings if each.undermines or each.consequence]
+    return {
+        "result": result,
+        "table": table,
+        "metric": result.metric,
+        "score": result.ensembles[ALL].score,
+        "say": sentences,
+        "quality": quality,
+        "charts": compare_charts,
+        "explain": explain_outputs,
+        "caveats": caveats(result),
+        "to_check": sorted(to_check, key=lambda each: not each.undermines),
+        "families": {entry.model: entry.family for entry in result.leaderboard},
+        "other_metrics": [
+            each for each in metrics_for(bool(table.schema.classes)) if each is not result.metric
+        ],
+    }
 
 
 def compare_page(result: Comparison, snippets: Mapping[str, Snippet], folder: Path) -> str:
@@ -24,15 +47,8 @@ def compare_page(result: Comparison, snippets: Mapping[str, Snippet], folder: Pa
     counts = np.bincount(table.target, minlength=len(classes)).tolist() if classes else []
     return render(
         "compare.html",
-        result=result,
-        table=table,
+        **comparison_context(result),
         split=result.task.split,
-        say=sentences,
-        caveats=caveats(result),
-        charts=compare_charts,
-        explain=explain_outputs,
-        families={entry.model: entry.family for entry in result.leaderboard},
-        other_metrics=[m for m in metrics_for(bool(classes)) if m is not result.metric],
         shares=sorted(shares.items(), key=lambda share: -share[1]),
         class_counts=list(zip(classes, counts, strict=True)),
         setbacks=setbacks(result.fits),

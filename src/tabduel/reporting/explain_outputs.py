@@ -1,13 +1,21 @@
 """Column importance as charts and in words."""
 
-from typing import Any
-
-import altair as alt
 import pandas as pd
 
 from tabduel.analysis.importance import Importance
 from tabduel.metrics import Metric
-from tabduel.reporting.drawing import FAMILY_COLOURS, INK
+from tabduel.reporting.drawing import (
+    ACCENT,
+    FAMILY_COLOURS,
+    INK,
+    Figure,
+    category,
+    colour,
+    colour_bands,
+    layer,
+    panel,
+    quantity,
+)
 
 SHOWN = 15  # columns
 GOOD_AGREEMENT, MOST_MISPLACED = 0.7, 0.25
@@ -27,37 +35,38 @@ def trust_in_masks(importance: Importance) -> str | None:
     )
 
 
-def importance_chart(importance: Importance, metric: Metric, families: dict[str, str]) -> Any:
-    columns, models = importance.ranked()[:SHOWN], list(importance.table.model.unique())
-    colours = [FAMILY_COLOURS.get(families.get(model, ""), "#2563a8") for model in models]
-    title = f"Cost in {metric.label}"
-    base = alt.Chart().encode(y=alt.Y("column:N", sort=columns, title=None))
-    bars = base.mark_bar().encode(
-        x=alt.X("importance:Q", title=title).axis(tickCount=4),
-        color=alt.Color("model:N", scale=alt.Scale(domain=models, range=colours), legend=None),
-    )
-    intervals = base.mark_rule(color=INK).encode(x=alt.X("low:Q", title=title), x2="high:Q")
+def importance_figure(importance: Importance, metric: Metric, families: dict[str, str]) -> Figure:
+    columns = importance.ranked()[:SHOWN]
     shown = importance.table[importance.table.column.isin(columns)]
-    panel = alt.layer(bars, intervals, data=shown).properties(
-        width=680 // len(models), height=20 * len(columns)
-    )
-    return panel.facet(column=alt.Column("model:N", sort=models, title=None))
+    reach = pd.concat([shown.importance, shown.low, shown.high, pd.Series([0.0])])
+    scale = {"domain": [float(reach.min()), float(reach.max())]}
+    title, y = f"Harm to {metric.label} when shuffled", category("column", columns)
+    bars = {"x": quantity("importance", title, scale, tickCount=3), "y": y}
+    intervals = {"x": quantity("low", title, scale, tickCount=3), "x2": {"field": "high"}, "y": y}
+    panels = [
+        panel(
+            rows,
+            layer("bar", bars, color=FAMILY_COLOURS.get(families.get(model, ""), ACCENT)),
+            layer("rule", intervals, color=INK),
+            title=model,
+            height=21 * len(columns),
+        )
+        for model, rows in shown.groupby("model", sort=False)
+    ]
+    return Figure(panels)
 
 
-def heat_map(importance: Importance, shares: pd.DataFrame, title: str) -> Any:
+def heat_map(importance: Importance, shares: pd.DataFrame, title: str) -> Figure:
     """`shares` has a row per step or per table row, and a column per table column."""
     heaviest = set(shares.mean().nlargest(SHOWN).index)
     columns = [name for name in importance.ranked() if name in heaviest]
     cells = [(n, name, share) for name in columns for n, share in enumerate(shares[name], start=1)]
-    return (
-        alt.Chart(pd.DataFrame(cells, columns=["number", "column", "share"]))
-        .mark_rect(stroke="white", aria=False)
-        .encode(
-            x=alt.X("number:O", title=title).axis(labelAngle=0, labelOverlap=True),
-            y=alt.Y("column:N", sort=columns, title=None),
-            color=alt.Color("share:Q", scale=alt.Scale(scheme="purples", zero=True)).legend(
-                format="%", orient="right", tickCount=3, gradientLength=80
-            ),
-        )
-        .properties(width=min(640, 70 * len(shares)), height=20 * len(columns))
-    )
+    rows = pd.DataFrame(cells, columns=["number", "column", "share"])
+    rows["band"], colours = colour_bands(rows.share, percent=True)
+    encoding = {
+        "x": category("number", range(1, len(shares) + 1), title, labelOverlap=True),
+        "y": category("column", columns),
+        "color": colour("band", colours),
+    }
+    cells_layer = layer("rect", encoding, stroke="white", strokeWidth=0.5)
+    return Figure([panel(rows, cells_layer, height=21 * len(columns))], colours)

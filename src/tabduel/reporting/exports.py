@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyarrow
 import vl_convert
-from markupsafe import Markup
 from pyarrow import csv as arrow_csv
 
-from tabduel.analysis.comparison import Comparison
+from tabduel.analysis.comparison import ALL, Comparison
 from tabduel.files import write_whole
-from tabduel.reporting import sentences, why_sentences
+from tabduel.reporting import quality, sentences, why_sentences
 from tabduel.reporting.caveats import caveats
-from tabduel.reporting.drawing import inline_svg
+from tabduel.reporting.drawing import Figure
 from tabduel.store.state import Weights
 from tabduel.tables.io.writing import without_formulas
 
@@ -43,8 +42,13 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
         "findings": [asdict(finding) for finding in table.findings],
         "recommendation": asdict(result.recommendation)
         | {"text": sentences.recommendation(result)},
+        "score": result.ensembles[ALL].score,
         "constant": result.constant[result.metric.name],
         "threshold": result.decision and result.decision.threshold,
+        "beside_headline": [
+            asdict(each) | {"text": quality.expect_worse(each)}
+            for each in quality.beside_headline(result)
+        ],
         "leaderboard": [asdict(entry) for entry in result.leaderboard],
         "ensembles": [
             {"name": name, "score": ensemble.score, "weights": _named(ensemble.weights)}
@@ -84,11 +88,10 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     write_whole(path, buffer.getvalue())
 
 
-def write_figures(folder: Path, charts: dict[str, Any]) -> dict[str, Markup]:
-    """Save each chart as SVG, PNG and PDF, and return the SVGs for the page."""
-    drawn = {name: inline_svg(chart) for name, chart in charts.items()}
-    for name, svg in drawn.items():
+def write_figures(folder: Path, figures: Mapping[str, Figure]) -> None:
+    """Each as SVG, PNG and PDF."""
+    for name, figure in figures.items():
+        svg = figure.whole_svg()
         write_whole(folder / f"{name}.svg", svg.encode())
         write_whole(folder / f"{name}.png", vl_convert.svg_to_png(svg, scale=2))
         write_whole(folder / f"{name}.pdf", vl_convert.svg_to_pdf(svg))
-    return drawn

@@ -20,7 +20,9 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def fixed(value: float | None, decimals: int) -> str:
-    return GAP if value is None else f"{value:z.{decimals}f}".replace("-", "−")
+    if value is None or math.isnan(value):
+        return GAP
+    return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
 def percent(share: float) -> str:

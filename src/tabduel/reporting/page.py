@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 import tabduel
 from tabduel.reporting import format as formats
-from tabduel.reporting import why_charts, why_sentences
-from tabduel.reporting.drawing import inline_svg
+from tabduel.reporting import glossary, why_charts, why_sentences
+from tabduel.store.records import SHORTENED
 
 
 def _marking_options(sentence: str) -> Markup:
@@ -27,7 +27,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"why": why_sentences, "why_charts": why_charts}
+_templates.globals |= {"glossary": glossary, "why": why_sentences, "why_charts": why_charts}
 _templates.filters |= {
     "number": formats.number,
     "fixed": formats.fixed,
@@ -36,7 +36,7 @@ _templates.filters |= {
     "counted": formats.counted,
     "listed": formats.listed,
     "options": _marking_options,
-    "svg": inline_svg,
+    "capitalised": glossary.capitalised,
 }
 
 
@@ -47,9 +47,15 @@ def render(template: str, **context: Any) -> str:
 def setbacks(fits: pd.DataFrame) -> dict[str, Any]:
     """The fits that are not plainly ok, by model and status with one cause each.
 
-    Every timed search ends by skipping some draws, so those are only counted.
+    A timed search skips some draws and shortens some configurations as a matter of course, so
+    those are only counted.
     """
     noted = fits[fits.note != ""]
-    routine = (noted.status == "skipped") & (noted.config > 0)
-    groups = noted[~routine].groupby(["model", "status"]).note.agg(fits="size", note="first")
-    return {"rows": groups.reset_index().to_dict("records"), "skipped": int(routine.sum())}
+    skipped = (noted.status == "skipped") & (noted.config > 0)
+    shortened = (noted.status == "ok") & noted.note.str.startswith(SHORTENED)
+    groups = noted[~(skipped | shortened)].groupby(["model", "status"])
+    return {
+        "rows": groups.note.agg(fits="size", note="first").reset_index().to_dict("records"),
+        "skipped": int(skipped.sum()),
+        "shortened": len(noted[shortened].drop_duplicates(["task", "model", "config"])),
+    }

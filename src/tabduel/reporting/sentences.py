@@ -16,6 +16,14 @@ HEADLINES = {
     "few rows": "Check the target first: a handful of rows would decide the verdict",
     "no skill": "Use neither: no model beats a constant guess",
 }
+JUDGEMENTS = {
+    "lead": "That is more than chance.",
+    "small": "That is more than chance, but probably too little to matter.",
+    "tie": "Any real gap is too small to matter.",
+    "undecided": "A gap of that size may be chance.",
+    "few rows": f"But {HANDFUL} rows hold most of the error, so no winner is named.",
+    "no skill": "But a guess that ignores every column does as well or better.",
+}
 HANDICAPS = {
     "truncated": "{} were stopped early by the time limit",
     "shortened": "{} had to train for less than their usual length",
@@ -24,34 +32,51 @@ HANDICAPS = {
 }
 
 
-def headline(result: Comparison) -> str:
+def _case(result: Comparison) -> str | None:
+    """A key of `HEADLINES`, or None without a result from both families."""
     verdict = result.verdict
     if verdict.difference is None or verdict.interval is None or verdict.margin is None:
-        absent = [family for family in FAMILIES if family not in verdict.sides]
-        return f"No verdict: {listed(absent)} have no result"
+        return None
     low, high = verdict.interval
     if verdict.rests_on_few_rows:
-        case = "few rows"
-    elif not verdict.fair:
-        case = "unfair"
-    elif result.recommendation.model is None:
-        case = "no skill"
-    elif low > 0 or high < 0:
-        case = "small" if abs(verdict.difference) <= verdict.margin else "lead"
-    else:
-        case = verdict.outcome
-    ahead, behind = verdict.order
+        return "few rows"
+    if not verdict.fair:
+        return "unfair"
+    if result.recommendation.model is None:
+        return "no skill"
+    if low > 0 or high < 0:
+        return "small" if abs(verdict.difference) <= verdict.margin else "lead"
+    return verdict.outcome
+
+
+def headline(result: Comparison) -> str:
+    if (case := _case(result)) is None:
+        absent = [family for family in FAMILIES if family not in result.verdict.sides]
+        return f"No verdict: {listed(absent)} have no result"
+    ahead, behind = result.verdict.order
     return HEADLINES[case].format(ahead=ahead, behind=behind)
+
+
+def _best_score(result: Comparison) -> float:
+    """Of a metric that is a loss."""
+    scores = [side.score for side in result.verdict.sides.values()]
+    return min(scores or [result.leaderboard[0].tuned])
 
 
 def _amount(result: Comparison, gap: float) -> str:
     """A gap in the metric's units, and as a share of the best loss."""
-    metric = result.metric
-    if metric.higher_is_better:
+    if result.metric.higher_is_better:
         return f"{number(100 * abs(gap), 2)} points"
-    scores = [side.score for side in result.verdict.sides.values()]
-    best = min(scores or [result.leaderboard[0].tuned])
+    best = _best_score(result)
     return f"{number(abs(gap), 2)} ({percent(abs(gap) / best)})" if best else number(abs(gap), 2)
+
+
+def _plain_amount(result: Comparison, gap: float) -> str:
+    """What the side that trails by `gap` has, in words that need no feel for the metric."""
+    label, best = result.metric.label, _best_score(result)
+    if result.metric.higher_is_better:
+        return f"{_amount(result, gap)} less {label}"
+    return f"{percent(abs(gap) / best) if best else number(abs(gap), 2)} more error"
 
 
 def _range(result: Comparison, low: float, high: float) -> str:
@@ -60,28 +85,42 @@ def _range(result: Comparison, low: float, high: float) -> str:
     return f"{number(low, 2)} to {number(high, 2)}"
 
 
-def evidence(result: Comparison) -> str:
+def scores(result: Comparison) -> str:
     verdict, label = result.verdict, result.metric.label
-    if verdict.difference is None or verdict.interval is None or verdict.margin is None:
+    if verdict.difference is None or verdict.interval is None:
         return "A verdict needs a model from each family that has finished every fold."
     ahead, behind = verdict.order
     low, high = verdict.interval
     low, high = (low, high) if ahead == "trees" else (-high, -low)
-    scores = (
+    return (
         f"On rows that they never saw, {ahead} score {number(verdict.sides[ahead].score)} "
         f"in {label} and {behind} {number(verdict.sides[behind].score)}: a lead of "
         f"{_amount(result, verdict.difference)}, with a 95% interval of "
         f"{_range(result, low, high)}."
     )
-    if verdict.handicap:
-        return f"{scores} {_unfairness(verdict.handicap)}"
-    if verdict.rests_on_few_rows:
-        return f"{scores} But {HANDFUL} rows hold most of the loss, so no winner is named."
-    if verdict.outcome == "tie":
-        return f"{scores} All of that interval is too small to matter."
-    if verdict.outcome == "undecided":
-        return f"{scores} That interval includes zero, so the lead may be chance."
-    return scores
+
+
+def _judgement(result: Comparison) -> list[str]:
+    """What to make of the lead, if there is one."""
+    handicap, case = result.verdict.handicap, _case(result)
+    return [_unfairness(handicap)] if handicap else [JUDGEMENTS[case]] if case else []
+
+
+def evidence(result: Comparison) -> str:
+    return " ".join([scores(result), *_judgement(result)])
+
+
+def gist(result: Comparison) -> str:
+    """The evidence and the stakes, for a reader who wants no figure but the plainest."""
+    verdict, cost = result.verdict, result.recommendation.largest_cost
+    if verdict.difference is None:
+        return scores(result)
+    ahead, behind = verdict.order
+    lead = _plain_amount(result, verdict.difference)
+    said = [f"On rows that they never saw, {behind} had {lead} than {ahead}.", *_judgement(result)]
+    if cost and _case(result) in ("tie", "undecided"):
+        said.append(f"At worst, choosing {ahead} means {_plain_amount(result, cost)}.")
+    return " ".join(said)
 
 
 def _unfairness(handicap: Handicap) -> str:
@@ -134,8 +173,8 @@ def _to_ship(result: Comparison) -> str:
             f"{_amount(result, advice.ensemble_gain)} {'better' if low > 0 else 'worse'} than"
         )
     return (
-        f"Use the ensemble, as predict and export do. It {scores}. That is {standing} "
-        f"{advice.best}, the best single model on validation rows."
+        f"Use the ensemble, a blend of the best models, as predict and export do. It {scores}. "
+        f"That is {standing} {advice.best}, the best single model on validation rows."
     )
 
 
@@ -143,7 +182,9 @@ def _stakes(result: Comparison) -> str | None:
     advice, chances = result.recommendation, result.verdict.chances
     if not chances or advice.largest_cost is None or result.verdict.rests_on_few_rows:
         return None
-    cost = f"at most {_amount(result, advice.largest_cost)}" if advice.largest_cost else "nothing"
+    cost = "nothing"
+    if advice.largest_cost:
+        cost = f"at most {_amount(result, advice.largest_cost)} in {result.metric.label}"
     odds = (
         f"{chances['trees']:.0%} that trees lead by enough to matter, {chances['networks']:.0%} "
         f"that networks do, and {chances['tie']:.0%} for a tie"
@@ -194,13 +235,26 @@ def _pretraining(result: Comparison) -> str | None:
     return f"{effect}; the gain's 95% interval is {_range(result, *gap.interval)}.{cut}"
 
 
+def _those_said(sentences: dict[str, str | None]) -> dict[str, str]:
+    return {title: sentence for title, sentence in sentences.items() if sentence}
+
+
+def on_the_model(result: Comparison) -> dict[str, str]:
+    return _those_said(
+        {
+            "The model to ship": _to_ship(result),
+            "The latest rows": _latest_rows(result),
+            "Pretraining": _pretraining(result),
+        }
+    )
+
+
+def on_the_duel(result: Comparison) -> dict[str, str]:
+    return _those_said(
+        {"What is at stake": _stakes(result), "What would settle it": _what_settles(result)}
+    )
+
+
 def recommendation(result: Comparison) -> dict[str, str]:
     """Sentences by their titles."""
-    sentences = {
-        "The model to ship": _to_ship(result),
-        "What is at stake": _stakes(result),
-        "What would settle it": _what_settles(result),
-        "The latest rows": _latest_rows(result),
-        "Pretraining": _pretraining(result),
-    }
-    return {title: sentence for title, sentence in sentences.items() if sentence}
+    return on_the_model(result) | on_the_duel(result)

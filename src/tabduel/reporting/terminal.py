@@ -1,6 +1,7 @@
 """The short version of a comparison. Users' text goes in as `Text`, so it is never markup."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -12,11 +13,15 @@ from tabduel.analysis.importance import Importance
 from tabduel.analysis.why.answer import Answer
 from tabduel.errors import printable
 from tabduel.metrics import Metric
-from tabduel.reporting import sentences
+from tabduel.reporting import quality, sentences
 from tabduel.reporting import why_sentences as why
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.explain_outputs import SHOWN, trust_in_masks
 from tabduel.reporting.format import duration, number, to_type
+from tabduel.reporting.glossary import direction, meaning
+
+if TYPE_CHECKING:
+    from tabduel.analysis.benchmark.result import Benchmark
 
 FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
 
@@ -54,11 +59,27 @@ def _leaderboard(result: Comparison) -> Table:
 
 def print_answer(answer: Answer, metric: Metric | None, outcome: str, console: Console) -> None:
     console.print(plain(f"Why: {why.headline(answer, outcome)}", "bold"))
+    if note := why.sample_note(answer):
+        console.print(plain(note, "yellow"))
     for name, title in why.TITLES.items():
         console.print(plain(f"{title} ", "bold") + plain(why.probe_sentence(answer, name, metric)))
     for tip in why.advice(answer):
         console.print(plain(tip, "cyan"))
     console.print(plain(why.method(answer), "dim"), end="\n\n")
+
+
+def print_report_path(folder: Path, console: Console) -> None:
+    console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
+
+
+def print_why(result: "Comparison | Benchmark", folder: Path, console: Console) -> None:
+    """The probes' answer, without the rest of the run."""
+    if result.why:
+        metric = result.metric if isinstance(result, Comparison) else None
+        print_answer(result.why, metric, result.verdict.outcome, console)
+    else:
+        console.print(plain(why.WITHOUT_SKILL[None]))
+    print_report_path(folder, console)
 
 
 def _print_importance(importance: Importance, metric: Metric, console: Console) -> None:
@@ -73,7 +94,7 @@ def _print_importance(importance: Importance, metric: Metric, console: Console) 
         console.print(plain(sentence), end="\n\n")
 
 
-def print_comparison(result: Comparison, folder: Path, console: Console) -> None:
+def _print_findings(result: Comparison, console: Console) -> None:
     for finding in sorted(result.task.table.findings, key=lambda each: each.undermines):
         if finding.undermines:
             console.print(plain(f"Check first: {finding.message}", "bold red"))
@@ -81,24 +102,53 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
             console.print(plain(finding.message, "dim"))
         if finding.undermines and finding.option:
             console.print(plain(f"  Run again with {finding.option}", "red"), soft_wrap=True)
+
+
+def _print_headline(result: Comparison, console: Console) -> None:
     style = FAMILY_STYLES.get(result.verdict.outcome, "")
-    console.print()
     console.print(plain(sentences.headline(result), f"bold {style}"))
+
+
+def _print_titled(said: dict[str, str], console: Console) -> None:
+    for title, sentence in said.items():
+        console.print(plain(f"{title}: ", "bold") + plain(sentence))
+
+
+def _print_model(result: Comparison, console: Console) -> None:
+    _print_titled(sentences.on_the_model(result), console)
+    for consequence in quality.beside_headline(result):
+        console.print(plain(quality.expect_worse(consequence), "bold red"))
+    for measure in quality.everyday_measures(result):
+        console.print(plain(measure))
+
+
+def print_decision(result: Comparison, console: Console) -> None:
+    """A few lines, for a notebook cell that assigns its run and so would show nothing."""
+    _print_findings(result, console)
+    _print_headline(result, console)
+    console.print(plain(sentences.gist(result)))
+    _print_model(result, console)
+
+
+def print_comparison(result: Comparison, folder: Path, console: Console) -> None:
+    _print_findings(result, console)
+    console.print()
+    _print_headline(result, console)
     console.print(plain(sentences.evidence(result)))
+    _print_titled(sentences.on_the_duel(result), console)
     console.print(plain(sentences.contest(result.budget, result.verdict), "dim"))
     for caveat in caveats(result):
         console.print(plain(caveat, "yellow"))
     console.print()
-    for title, sentence in sentences.recommendation(result).items():
-        console.print(plain(f"{title}: ", "bold") + plain(sentence))
-    better = "higher" if result.metric.higher_is_better else "lower"
-    console.print(f"\nTest {result.metric.label}, {better} is better:", style="dim")
+    _print_model(result, console)
+    console.print(f"\nTest {result.metric.label}, {direction(result.metric)}.", style="dim")
+    console.print(plain(meaning(result.metric), "dim"))
     console.print(_leaderboard(result))
     if result.why:
         print_answer(result.why, result.metric, result.verdict.outcome, console)
     if result.importance:
         _print_importance(result.importance, result.metric, console)
-    console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
+    print_report_path(folder, console)
     usage = f"tabduel predict {to_type(folder)} NEW_ROWS --out predictions.csv"
     console.print(plain(f"Predict: {usage}"), soft_wrap=True)
     usage = f"tabduel export {to_type(folder)} --out model.tabduel"

@@ -10,20 +10,20 @@ from tabduel.metrics import Metric
 from tabduel.reporting.format import listed, number
 
 TITLES = {
-    "rotation": "Do the columns' own axes matter?",
-    "smoothing": "Is the target irregular?",
+    "rotation": "Does each column matter by itself?",
+    "smoothing": "Does the target change in sharp steps?",
     "addition": "Do useless columns hurt?",
     "removal": "Are some columns useless?",
 }
 CHANGES = {
-    "rotation": "Rotating the numeric columns",
-    "smoothing": "Smoothing the training targets",
+    "rotation": "Mixing the numeric columns",
+    "smoothing": "Blurring the training targets",
     "addition": "Doubling the columns with noise",
     "removal": "Removing the weakest {:.0%} of the columns",
 }
 PROPERTIES = {
     "axes": "the target follows individual columns, which suits trees",
-    "irregular": "the target is irregular, and trees capture more of its detail",
+    "irregular": "the target changes sharply, and trees capture more of its detail",
     "uninformative": "some columns carry no information",
     "oblique": "the target follows combinations of columns, which suits networks",
 }
@@ -111,6 +111,16 @@ def headline(answer: Answer, outcome: str) -> str:
     return f"{sentence} That fits a tie." if not found and outcome == "tie" else sentence
 
 
+def sample_note(answer: Answer) -> str | None:
+    """It belongs beside the headline, as what suits a sample may not suit the whole table."""
+    if answer.sample is None:
+        return None
+    return (
+        f"This holds for a sample: to fit the budget, each fit learnt from {answer.sample.used:,} "
+        f"of the table's {answer.sample.rows:,} rows. More rows may change the answer."
+    )
+
+
 def advice(answer: Answer) -> list[str]:
     tips = []
     if answer.dispensable:
@@ -139,10 +149,8 @@ def method(answer: Answer) -> str:
     elif answer.normalised is not None:
         notes = ["Models ran at their defaults."]
     else:
-        notes = ["Models were refitted with their tuned settings, and not retuned."]
+        notes = ["Models were refitted with their tuned hyperparameters, and not retuned."]
     notes += [f"Figures for {family} are {model}'s." for family, model in answer.speakers.items()]
-    if rows := {task.most_rows for task in answer.plan.tasks.values() if task.most_rows}:
-        notes.append(f"To fit the budget, each fit used at most {max(rows):,} training rows.")
     if answer.normalised is not None and len(answer.normalised):
         fewest, tasks = answer.normalised.tasks.min(), len(answer.plan.tasks)
         if fewest < tasks:
@@ -159,7 +167,8 @@ def summary(answer: Answer | None, metric: Metric | None, outcome: str) -> dict[
     return {
         "probes": {name: asdict(probe) for name, probe in answer.probes.items()},
         "why": {
-            "text": headline(answer, outcome),
+            "text": " ".join(filter(None, [headline(answer, outcome), sample_note(answer)])),
+            "sample": answer.sample and asdict(answer.sample),
             "sentences": texts,
             "properties": answer.properties,
             "unfinished": answer.unfinished,

@@ -93,7 +93,7 @@ class Surfaces:
     """Each model's predictions across a grid of two columns."""
 
     columns: list[str]
-    grid: list[list[float]]
+    grid: list[list[float | str]]  # per column: numbers, or levels or dates as text
     label: int | None  # the class whose probability is drawn
     values: dict[str, list[list[float]]]
 
@@ -148,3 +148,4 @@ class State:
     # A benchmark's.
     absent: tuple[str, ...] = ()  # the catalogue's tasks that the data folder lacked
     earlier: tuple[str, ...] = ()  # the tasks that the latest command did not name
+    rank_ensembles: bool = False  # beside the models, as the latest command asked

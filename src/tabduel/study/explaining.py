@@ -46,7 +46,7 @@ def explain_models(
     return Explanation(recipe, columns, increases, attention), row_shares
 
 
-def _held_out(board: Scoreboard, fold: int) -> np.ndarray:
+def held_out_sample(board: Scoreboard, fold: int) -> np.ndarray:
     """A sample of a fold's test rows, in which every class, or two values, of theirs occur."""
     table, rows = board.task.table, board.task.split.folds[fold].test
     rows = np.random.default_rng(fold).permutation(rows)
@@ -62,7 +62,7 @@ def _increases(saved: SavedModels, blends: dict[str, Weights]) -> dict[str, list
         name: [[] for _ in board.saved_folds] for name in blends
     }
     for fold in board.saved_folds:
-        rows, random = _held_out(board, fold), np.random.default_rng(fold)
+        rows, random = held_out_sample(board, fold), np.random.default_rng(fold)
         features, target = saved.features.iloc[rows], board.task.table.target[rows]
         weight = board.task.table.weights_at(rows)
         members = [saved.member(board.key(each, fold)) for each in candidates]
@@ -90,7 +90,9 @@ def _masks_and_shares(
 def _attention(saved: SavedModels, tabnet: Candidate) -> Attention:
     """Steps mean different things in different fits, so the masks are the first fold's."""
     folds = [
-        _masks_and_shares(saved, tabnet, fold, saved.features.iloc[_held_out(saved.board, fold)])
+        _masks_and_shares(
+            saved, tabnet, fold, saved.features.iloc[held_out_sample(saved.board, fold)]
+        )
         for fold in saved.board.saved_folds
     ]
     shares = np.mean([each.mean(axis=0) for _, each in folds], axis=0)

@@ -148,8 +148,7 @@ def _probe_comparison(
     plan = replace(plan, basis=champions, first=first, trials=plan.trials | trials)
     arms = [replace(comparison_arm(store, task, each), first=first[each.name]) for each in models]
     plan, leveled = _level_arms(session, plan, arms, _affordable_rows(board, arms, budget))
-    ranking = plan.tasks[task.name].rankings[0]
-    surfaces = decision_surfaces(SavedModels(store, trust=names), names, ranking)
+    surfaces = decision_surfaces(SavedModels(store, trust=names), plan)
     store.update(probes=replace(plan, surfaces=surfaces))
     if budget.trials:
         session.search(leveled, RESERVE)

@@ -56,7 +56,8 @@ class Benchmark:
     left_out: dict[str, list[str]]  # per suite, the models that lack one of its tasks
     importance: pd.DataFrame
     ensembles: Ensembles
-    across: Across | None  # of the models and the weighted ensembles
+    ranked: pd.DataFrame  # the best runs, and on request the weighted ensembles
+    across: Across | None
     fits: pd.DataFrame
     versions: dict[str, list[str]]
     why: Answer | None
@@ -70,6 +71,9 @@ class Benchmark:
         runs = with_normalised(runs, paper.scoring)
         ensembles = Ensembles.of(results, paper.scoring, runs)
         best = runs.loc[runs.groupby(["task", "model"]).validation_loss.idxmin()]
+        ranked = best
+        if state.rank_ensembles:
+            ranked = pd.concat([best, ensembles.scores.query("weighted == True")])
         reach = runs.groupby(["suite", "model"]).task.nunique().unstack(fill_value=0)
         whole = reach.eq(runs.groupby("suite").task.nunique(), axis=0)
         return cls(
@@ -94,7 +98,8 @@ class Benchmark:
             },
             importance=hyperparameter_importance(runs),
             ensembles=ensembles,
-            across=Across.of(runs, pd.concat([best, ensembles.scores.query("weighted == True")])),
+            ranked=ranked,
+            across=Across.of(runs, ranked),
             fits=results.fits_of(AS_IS),
             versions=results.versions,
             why=answer_for_tasks(every_view, state.probes) if state.probes else None,

@@ -26,6 +26,12 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class Sample:
+    used: int  # the training rows of a fit, at most
+    rows: int  # of the table
+
+
+@dataclass(frozen=True)
 class Answer:
     probes: dict[str, Probe]
     families: dict[str, str]  # of each probed model
@@ -36,6 +42,7 @@ class Answer:
     outdated: bool = False  # the search has since found other champions, or gained tasks
     unfinished: list[str] = field(default_factory=list)  # the probes that lack some fits
     # For one table only.
+    sample: Sample | None = None  # if a budget did not allow all the rows
     skill: str | None = None  # "clear", "unclear" or "none", against a constant guess
     properties: list[str] = field(default_factory=list)  # axes, irregular, uninformative, oblique
     dispensable: list[str] = field(default_factory=list)  # columns that can go at no real cost

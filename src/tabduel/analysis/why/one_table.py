@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import family_champions
-from tabduel.analysis.why.answer import Answer, has_other_basis, measure
+from tabduel.analysis.why.answer import Answer, Sample, has_other_basis, measure
 from tabduel.analysis.why.probe_scores import Cell, Estimate, OneTable
 from tabduel.store.state import ProbePlan
 
@@ -42,6 +42,9 @@ def answer_for_table(board: Scoreboard, plan: ProbePlan) -> Answer:
         retuned=trials > 1 and bool(fits.config[fits.view != board.view].any()),
         outdated=bool(superseded(board, plan)) or has_other_basis(plan, family_champions(board)),
     )
+    if design.most_rows or board.results.state.setup.sample:
+        used = design.most_rows or max(len(fold.train) for fold in board.task.split.folds)
+        answer = replace(answer, sample=Sample(used, board.task.own_rows))
     controls = [Cell("addition", 1, model) for model in answer.families]
     skills = [skill for cell in controls if (skill := scores.skill(cell))]
     if not skills:

@@ -1,0 +1,64 @@
+"""How good the model to ship is: beside a constant guess, and on rows unlike those tested on."""
+
+from dataclasses import dataclass
+
+from tabduel.analysis.comparison import Comparison
+from tabduel.metrics import METRICS
+from tabduel.reporting.format import number
+from tabduel.tables.table import Consequence
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One everyday figure, for the model and for a constant guess."""
+
+    title: str
+    model: float
+    guess: float
+    is_share: bool = True
+
+    def spelt(self, value: float) -> str:
+        if not self.is_share:
+            return number(value, 3)
+        # Near the ends, whole percents would hide the difference or claim perfection.
+        fine = abs(self.model - self.guess) < 0.02 or max(self.model, self.guess) > 0.98
+        return f"{value:.{2 if 0.9995 <= value < 1 else int(fine)}%}"
+
+    def length(self, value: float) -> float:
+        """Of its bar, in percent."""
+        longest = 1 if self.is_share else max(self.model, self.guess) or 1
+        return round(100 * value / longest, 1)
+
+    def __str__(self) -> str:
+        model, guess = map(self.spelt, (self.model, self.guess))
+        return f"{self.title}: {model}, against {guess} for a constant guess."
+
+
+def everyday_measures(result: Comparison) -> list[Measure]:
+    schema = result.task.table.schema
+    titles = {"accuracy": "Rows that get the right label"}
+    if not schema.classes:
+        titles = {"mae": f"Average error in {schema.target!r}"}
+    elif len(schema.classes) == 2:
+        other, positive = schema.classes
+        titles["auc"] = f"Ranks a {positive!r} row above a {other!r} row"
+    return [
+        Measure(title, model, guess, is_share=name != "mae")
+        for name, title in titles.items()
+        if (model := result.ensemble_metrics[name]) is not None
+        and (guess := result.constant[name]) is not None
+    ]
+
+
+def beside_headline(result: Comparison) -> list[Consequence]:
+    """The audit's scores on new entities or later rows, where those are clearly worse."""
+    measured = (finding.consequence for finding in result.task.table.findings)
+    return [each for each in measured if each and each.beside_headline]
+
+
+def expect_worse(consequence: Consequence) -> str:
+    as_run, otherwise = (number(each, 3) for each in (consequence.as_run, consequence.otherwise))
+    return (
+        f"Expect worse {consequence.label}: there a quick model scores {otherwise} in "
+        f"{METRICS[consequence.metric].label}, against {as_run} when tested as in this run."
+    )
