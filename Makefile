@@ -9,13 +9,16 @@ LOWEST_TESTS := tests/tables tests/stored tests/analysis tests/reporting tests/t
 # This run was saved by XGBoost 3.2, whose models 3.0 misreads, so tabduel refuses it there.
 NEEDS_NEWER := tests/stored/test_released_formats.py::test_its_models_predict_as_they_did[1]
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo notebook test test-lowest lint
 
 demo: $(INSTALLED) $(DIAMONDS)
 	$(BIN)/tabduel compare $(DIAMONDS) --target price --time 2m --out runs/demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+notebook: $(INSTALLED)
+	$(BIN)/python .ci/notebook.py
 
 # The main job and the quick tests, at the lowest versions that pyproject.toml allows.
 test-lowest: $(LOWEST)/.installed

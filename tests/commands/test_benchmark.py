@@ -31,6 +31,7 @@ def test_a_folder_of_own_tables(tmp_path):
         kept = {key.trial for key in store.with_predictions()}
     leaders = means.validation.groupby(["task", "model"]).idxmax()
     assert kept == {(t, "as-is", m, c) for t, m, best in leaders for c in (0, best)}
+    assert set(summary["across"]["models"]) == {"linear", "xgboost"}  # and no ensemble
     for suffix, start in {"svg": b"<svg", "png": b"\x89PNG", "pdf": b"%PDF"}.items():
         assert (run.path / "figures" / f"iterations.{suffix}").read_bytes().startswith(start)
     assert tabduel.load(run.path).leaderboard.equals(run.leaderboard)
@@ -64,7 +65,7 @@ def test_the_shwartz_ziv_suite_chooses_and_ranks_by_least_loss(tmp_path):
     churn(300).to_csv(tmp_path / "Churn_Modelling.csv", index=False)
     churn(300, seed=1).to_csv(tmp_path / "blastchar.csv", index=False)
     options = {"models": "xgboost,svm,catboost", "trials": 3, "out": tmp_path / "run", **QUICK}
-    run = tabduel.benchmark(suite="shwartz-ziv", data_dir=tmp_path, **options)
+    run = tabduel.benchmark(suite="shwartz-ziv", data_dir=tmp_path, rank_ensembles=True, **options)
 
     summary = json.loads((run.path / "summary.json").read_text())
     means = run.trials.groupby(["task", "model", "config"])[["validation", "test"]].mean()
@@ -78,6 +79,8 @@ def test_the_shwartz_ziv_suite_chooses_and_ranks_by_least_loss(tmp_path):
     losses = losses.join(blends["classical (weighted)"])
     ranks = {model: row["rank"] for model, row in summary["across"]["models"].items()}
     assert ranks == losses.rank(axis=1).mean().to_dict()
+    by_task = pd.read_csv(run.path / "tasks.csv", index_col="task")
+    assert by_task[losses.columns].to_numpy() == pytest.approx(losses.loc[by_task.index].to_numpy())
     with Store(run.path) as store:  # as when a pruned run has had one fold made again
         store.drop_predictions(key for key in store.with_predictions() if key.config and key.fold)
     assert len(tabduel.load(run.path).result.ensembles.scores) == 4

@@ -61,7 +61,7 @@ def test_the_page_is_offline_and_keeps_users_text_as_text(finished):
     assert all(html.escape(name) in page for name in AWKWARD.values())
     assert "<b>x</b>" not in page
     assert not re.search(r"<script|<link|\b(src|href)=|url\(http", page)
-    assert page.count("<svg") == 3
+    assert page.count("<svg") == 4
 
 
 def test_a_moved_run_predicts_the_same_in_a_new_process(finished, tmp_path):

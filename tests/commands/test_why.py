@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import tabduel
+from tabduel.cli.app import run as command
 
 QUICK = {"trials": 1, "jobs": 1, "progress": False}
 MODELS = "lightgbm,plugins:Perceptron"
@@ -45,12 +46,33 @@ def test_it_names_the_planted_property_and_no_other(tmp_path, kind, properties, 
     assert "What the models have learnt" in (tmp_path / "report.html").read_text()
 
     assert not summary["why"]["unfinished"]
+    assert summary["why"]["sample"] is None
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db, db:  # as if time had run out
         db.execute("DELETE FROM fits WHERE view LIKE 'only-weakest-%'")
     answer = tabduel.report(tmp_path).answer
     assert answer.unfinished == ["removed_only"]
     assert answer.properties == [name for name in properties if name == "irregular"]
     assert ("incomplete" in (tmp_path / "report.html").read_text()) == (kind != "random")
+
+
+def test_it_draws_the_columns_that_explain_ranks_highest_and_prints_only_its_answer(
+    tmp_path, capsys
+):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["strong", "weak"])
+    frame["plan"] = rng.choice(["basic", "plus"], 2000)
+    frame["y"] = 5 * (frame.plan == "plus") + frame.strong + frame.weak / 5
+    run = tabduel.compare(frame, "y", out=tmp_path, models="linear", **QUICK)
+    arguments = ["why", str(tmp_path), "--models", "linear", "--trials", "1", "--jobs", "1"]
+    assert command(arguments) == 0
+    printed = capsys.readouterr().out
+    assert printed.startswith("Why: ")
+    assert "constant guess" not in printed
+    surfaces = tabduel.load(tmp_path).answer.plan.surfaces
+    assert surfaces.columns == ["plan", "strong"] == run.explain().result.importance.ranked()[:2]
+    assert surfaces.grid[0] == ["basic", "plus"]
+    assert np.diff(surfaces.values["linear"], axis=0) == pytest.approx(5, abs=0.1)
+    assert run.answer.plan.surfaces == surfaces
 
 
 def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):

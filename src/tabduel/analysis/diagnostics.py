@@ -15,7 +15,7 @@ def by_period(
     board: Scoreboard, predictions: Mapping[str, Sequence[np.ndarray]]
 ) -> pd.DataFrame | None:
     """Test scores, periods × the names of `predictions`, if the folds go forward in time."""
-    if not board.task.split.folds_are_units:
+    if board.results.spec.order_by is None or board.task.split.fixed_test:
         return None
     targets = board.targets("test")
     scores = {name: map(board.metric.score, targets, each) for name, each in predictions.items()}

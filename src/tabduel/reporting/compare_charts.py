@@ -50,7 +50,7 @@ def _score_title(metric: Metric) -> str:
 
 
 def search_figure(result: Comparison) -> Figure:
-    """Models far behind would flatten the others' curves, so they stay in the leaderboard only."""
+    """Scores far behind would flatten the others' curves, so they stay in the leaderboard only."""
     losses = np.array([result.metric.loss(entry.tuned) for entry in result.leaderboard])
     limit = max(losses[0] + 4 * (np.median(losses) - losses[0]), 1.1 * losses[0])
     bests = {entry.family: entry for entry in reversed(result.leaderboard)}
@@ -60,6 +60,9 @@ def search_figure(result: Comparison) -> Figure:
         if loss <= limit or entry in (bests.get("trees"), bests.get("networks"))
     )
     curves = result.curves[result.curves.model.isin(list(colours))]
+    worst = max(result.metric.loss(e.tuned) for e in result.leaderboard if e.model in colours)
+    near = result.metric.loss(curves.score) <= 1.25 * worst
+    curves = curves[near | ~curves.model.duplicated(keep="last")]
     panels = []
     for column, title in {
         "trials": "Configurations tried",
@@ -80,7 +83,7 @@ def over_time_figure(scores: pd.DataFrame, metric: Metric) -> Figure:
     known = {"ensemble": INK, **FAMILY_COLOURS, "constant guess": FAMILY_COLOURS["baseline"]}
     scores = scores.rename(columns={ALL: "ensemble", "constant": "constant guess"})
     colours = {name: known.get(name, FAMILY_COLOURS["other"]) for name in scores}
-    rows = scores.reset_index(names="period").melt("period", var_name="model")
+    rows = scores.iloc[:, ::-1].reset_index(names="period").melt("period", var_name="model")
     encoding = {
         "x": category("period", scores.index.tolist(), "Test period, earliest first"),
         "y": quantity("value", _score_title(metric)),

@@ -41,7 +41,7 @@ def everyday_measures(result: Comparison) -> list[Measure]:
         titles = {"mae": f"Average error in {schema.target!r}"}
     elif len(schema.classes) == 2:
         other, positive = schema.classes
-        titles["auc"] = f"Ranks a {positive!r} row above a {other!r} row"
+        titles["auc"] = f"How often a {positive!r} row ranks above a {other!r} row"
     return [
         Measure(title, model, guess, is_share=name != "mae")
         for name, title in titles.items()
