@@ -11,7 +11,7 @@ from fakes import churn, five_folds, task_for
 
 import tabduel
 from tabduel import InputError
-from tabduel.study.explaining import _held_out
+from tabduel.study.explaining import held_out_sample
 from tabduel.study.fitting import unlabelled_rows
 from tabduel.tables.loading import load_table
 from tabduel.tables.options import TableOptions
@@ -48,7 +48,7 @@ def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describ
 
 def test_an_extreme_row_is_sampled_no_more_often_than_any_other():
     task = task_for(np.random.default_rng(0).normal(size=1_000_000))
-    rows = [_held_out(SimpleNamespace(task=task), fold) for fold in range(5)]
+    rows = [held_out_sample(SimpleNamespace(task=task), fold) for fold in range(5)]
     extremes = [each.test[task.table.target[each.test].argmax()] for each in task.split.folds]
     assert sum(np.isin(*pair) for pair in zip(extremes, rows, strict=True)) <= 2  # each 7.5% likely
 

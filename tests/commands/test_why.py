@@ -1,15 +1,23 @@
 """`why` on tables whose structure is planted."""
 
+import io
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from rich.console import Console
 
 import tabduel
-from tabduel.cli.app import run as command
+from tabduel.analysis.why.answer import Sample
+from tabduel.reporting.terminal import print_why
+from tabduel.store.state import ProbeDesign, ProbePlan
+from tabduel.store.store import Store
+from tabduel.study.shipping import SavedModels
+from tabduel.study.surfaces import decision_surfaces
 
 QUICK = {"trials": 1, "jobs": 1, "progress": False}
 MODELS = "lightgbm,plugins:Perceptron"
@@ -47,6 +55,13 @@ def test_it_names_the_planted_property_and_no_other(tmp_path, kind, properties, 
 
     assert not summary["why"]["unfinished"]
     assert summary["why"]["sample"] is None
+    console = Console(file=io.StringIO(), width=1000)
+    sampled = replace(run.result, why=replace(run.answer, sample=Sample(1000, 2000)))
+    print_why(sampled, tmp_path, console)
+    first, second, *rest = console.file.getvalue().splitlines()
+    assert first == f"Why: {summary['why']['text']}"
+    assert "1,000 of the table's 2,000 rows" in second
+    assert not any("The model to ship" in line for line in rest)
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db, db:  # as if time had run out
         db.execute("DELETE FROM fits WHERE view LIKE 'only-weakest-%'")
     answer = tabduel.report(tmp_path).answer
@@ -55,24 +70,24 @@ def test_it_names_the_planted_property_and_no_other(tmp_path, kind, properties, 
     assert ("incomplete" in (tmp_path / "report.html").read_text()) == (kind != "random")
 
 
-def test_it_draws_the_columns_that_explain_ranks_highest_and_prints_only_its_answer(
-    tmp_path, capsys
-):
+def test_it_draws_the_columns_that_explain_ranks_highest(tmp_path):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["strong", "weak"])
     frame["plan"] = rng.choice(["basic", "plus"], 2000)
     frame["y"] = 5 * (frame.plan == "plus") + frame.strong + frame.weak / 5
     run = tabduel.compare(frame, "y", out=tmp_path, models="linear", **QUICK)
-    arguments = ["why", str(tmp_path), "--models", "linear", "--trials", "1", "--jobs", "1"]
-    assert command(arguments) == 0
-    printed = capsys.readouterr().out
-    assert printed.startswith("Why: ")
-    assert "constant guess" not in printed
-    surfaces = tabduel.load(tmp_path).answer.plan.surfaces
+    misranked = ProbeDesign([["weak", "strong", "plan"]], None, False, {}, {})
+    plan = ProbePlan({run.result.task.name: misranked}, ["linear"])
+
+    def drawn():
+        with Store(tmp_path) as store:
+            return decision_surfaces(SavedModels(store), plan)
+
+    surfaces = drawn()
     assert surfaces.columns == ["plan", "strong"] == run.explain().result.importance.ranked()[:2]
     assert surfaces.grid[0] == ["basic", "plus"]
     assert np.diff(surfaces.values["linear"], axis=0) == pytest.approx(5, abs=0.1)
-    assert run.answer.plan.surfaces == surfaces
+    assert drawn() == surfaces
 
 
 def test_on_a_benchmark_rotation_costs_trees_alone(tmp_path):
