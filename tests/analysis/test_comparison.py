@@ -191,7 +191,9 @@ def test_no_winner_rests_on_one_mistyped_target(tmp_path):
 
 def test_precision_and_recall_by_threshold():
     positive = np.array([0.1, 0.4, 0.6, 0.9])
-    table = diagnostics.by_threshold(np.array([0, 1, 0, 1]), np.c_[1 - positive, positive])
+    table = diagnostics.by_threshold(
+        np.array([0, 1, 0, 1]), np.c_[1 - positive, positive], np.ones(4)
+    )
     at = table.set_index("threshold")
     assert at.loc[[0.0, 0.4, 0.5, 0.7]].to_numpy().tolist() == [
         [0.5, 1],
@@ -206,7 +208,7 @@ def test_true_probabilities_are_calibrated():
     rng = np.random.default_rng(0)
     positive = rng.random(50_000)
     table = diagnostics.calibration(
-        (rng.random(50_000) < positive) * 1, np.c_[1 - positive, positive]
+        (rng.random(50_000) < positive) * 1, np.c_[1 - positive, positive], np.ones(50_000)
     )
     np.testing.assert_allclose(table.observed, table.predicted, atol=0.02)
 

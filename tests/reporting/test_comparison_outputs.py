@@ -11,7 +11,9 @@ import pytest
 from fakes import store_with, task_for
 from rich.console import Console
 
+from tabduel.analysis import diagnostics
 from tabduel.analysis.comparison import Comparison
+from tabduel.decisions.costs import Costs
 from tabduel.reporting import quality, sentences
 from tabduel.reporting.compare_page import compare_page
 from tabduel.reporting.exports import comparison_summary
@@ -59,18 +61,74 @@ def test_the_gist_gives_the_lead_as_a_share(tmp_path, trees, networks, gist):
     assert gist in sentences.gist(analysed(tmp_path, off_by(trees), off_by(networks)))
 
 
-def test_everyday_measures_of_a_classifier(tmp_path):
+def classified(folder, missed_every, costs=None):
+    """A quarter of the rows are positive. The model is sure of most, and misses the others."""
     target = (np.arange(ROWS) % 4 == 0).astype(int)
-    said = np.where(np.arange(ROWS) % 20 == 0, 0, target)  # it misses a fifth of the positives
+    chance = np.where(np.arange(ROWS) % missed_every == 0, 0.3, 0.05 + 0.9 * target)
 
     def predict(fold, rows):
-        return np.c_[0.9 - 0.8 * said[rows], 0.1 + 0.8 * said[rows]]
+        return np.c_[1 - chance[rows], chance[rows]]
 
-    result = analysed(tmp_path, predict, predict, task_for(target, ("no", "yes")), "log_loss")
+    task = task_for(target, ("no", HOSTILE))
+    contestants = {("t", "trees", 0, 1): predict, ("n", "networks", 0, 1): predict}
+    with store_with(folder, task, "log_loss", contestants) as store:
+        store.update(costs=costs)
+        return Comparison.of(store.results())
+
+
+def test_everyday_measures_of_a_classifier(tmp_path):
+    result = classified(tmp_path, missed_every=20)  # a fifth of the positives
     assert list(map(str, quality.everyday_measures(result))) == [
         "Rows that get the right label: 95%, against 75% for a constant guess.",
-        "How often a 'yes' row ranks above a 'no' row: 90%, against 50% for a constant guess.",
+        f"{HOSTILE!r} rows found in the 20% that it ranks highest: 80%, against 20% for a "
+        "constant guess.",
     ]
+    assert "poor rule" not in in_terminal(result, tmp_path)
+
+
+def test_a_poor_rule_is_named_until_costs_give_a_threshold(tmp_path):
+    result = classified(tmp_path / "plain", missed_every=4)  # every positive
+    page = compare_page(result, {}, tmp_path)
+    assert "it finds only 0% of" in as_text(page).partition("Trees or networks?")[0]
+    assert "Which rows to act on" in page
+    assert "<script" not in page
+
+    result = classified(tmp_path / "costed", missed_every=4, costs=Costs(2, 18))
+    said = "cost 0 a row, where saying '<script>[red]x</script>' for every row costs 1.50"
+    for shown in (in_terminal(result, tmp_path), as_text(compare_page(result, {}, tmp_path))):
+        assert all(each in shown for each in (said, "likelier class would cost 4.50", "of 10%"))
+        assert "poor rule" not in shown
+    summary = json.loads(json.dumps(comparison_summary(result, {}), allow_nan=False))
+    assert (summary["threshold"], summary["decision"]["costs"]["miss"]) == (0.1, 18)
+    assert summary["decision"]["cost_per_row"]["saving"]["difference"] == pytest.approx(1.5)
+
+
+def test_people_see_a_display_name_and_programs_the_models_own(tmp_path):
+    contestants = {("t", "trees", 0, 1): off_by(0.5), ("mine:Net", "networks", 0, 1): off_by(0.4)}
+    with store_with(tmp_path, task_for(TARGET), "rmse", contestants) as store:
+        store.update(display_names={"mine:Net": "Fancy <Net>"})
+        result = Comparison.of(store.results())
+    page = as_text(compare_page(result, {}, tmp_path)).replace("--model mine:Net", "")
+    for shown in (page, in_terminal(result, tmp_path)):
+        assert "Fancy <Net>" in shown
+        assert "mine:Net" not in shown
+        assert f"held the true value in {result.coverage.covered:.1%}" in shown
+    assert comparison_summary(result, {})["leaderboard"][0]["model"] == "mine:Net"
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_in_the_error_charts_a_weight_of_two_is_a_row_given_twice(classes):
+    rng = np.random.default_rng(0)
+    target, predicted = rng.normal(size=(2, 9))  # so few that they share one bin
+    summaries = [diagnostics.residual_bands]
+    if classes:
+        target, predicted = rng.integers(classes, size=9), rng.dirichlet(np.ones(classes), 9)
+        summaries = [diagnostics.calibration, diagnostics.by_threshold]
+    weight = 1 + np.arange(9) % 2
+    twice = np.repeat(np.arange(9), weight)
+    for summary in summaries:
+        repeated = summary(target[twice], predicted[twice], np.ones(len(twice)))
+        np.testing.assert_allclose(summary(target, predicted, weight), repeated)
 
 
 def test_a_rare_class_is_not_rounded_away():

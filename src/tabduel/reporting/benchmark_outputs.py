@@ -18,6 +18,7 @@ from tabduel.reporting.benchmark_charts import OPTIONAL_FIGURES, SUITES, figures
 from tabduel.reporting.caveats import interruption, unevenness
 from tabduel.reporting.exports import write_csv, write_figures, write_summary
 from tabduel.reporting.format import counted, duration, listed, number
+from tabduel.reporting.names import for_display
 from tabduel.reporting.page import render, setbacks
 from tabduel.reporting.sentences import contest
 from tabduel.reporting.task_table import TaskTable
@@ -112,6 +113,7 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
             for row in result.ensembles.scores.itertuples()
         ],
         "across": result.across and _across_summary(result.across),
+        "display_names": result.display_names,
         "budget": asdict(result.budget),
         "tasks": [
             {
@@ -130,6 +132,7 @@ def benchmark_summary(result: Benchmark) -> dict[str, Any]:
 
 def benchmark_context(result: Benchmark) -> dict[str, Any]:
     """What the templates that the page shares with a notebook need."""
+    result = for_display(result)
     return {
         "result": result,
         "headline": HEADLINES[result.verdict.outcome],
@@ -147,10 +150,10 @@ def write_benchmark(folder: Path, result: Benchmark) -> None:
     else:
         write_csv(folder / "curves.csv", result.curves)
     write_csv(folder / "importance.csv", result.importance)
-    by_task = TaskTable.of(result, result.ranked)
-    write_csv(folder / "tasks.csv", by_task.to_frame())
-    write_whole(folder / "tasks.tex", by_task.to_latex().encode())
+    write_csv(folder / "tasks.csv", TaskTable.of(result, result.ranked).to_frame())
     write_summary(folder, benchmark_summary(result))
+    result = for_display(result)
+    write_whole(folder / "tasks.tex", TaskTable.of(result, result.ranked).to_latex().encode())
     context = benchmark_context(result)
     write_figures(folder / "figures", context["figures"])
     for name, suffix in product(OPTIONAL_FIGURES - set(context["figures"]), ("svg", "png", "pdf")):
@@ -166,7 +169,7 @@ def write_benchmark(folder: Path, result: Benchmark) -> None:
 
 
 def print_benchmark(result: Benchmark, folder: Path, console: Console) -> None:
-    outcome = result.verdict.outcome
+    result, outcome = for_display(result), result.verdict.outcome
     console.print(plain(HEADLINES[outcome], f"bold {FAMILY_STYLES.get(outcome, '')}"))
     console.print(plain(evidence(result.verdict)))
     console.print(plain(contest(result.budget, result.verdict), "dim"))

@@ -4,6 +4,7 @@ import pandas as pd
 
 from tabduel.analysis.comparison import Comparison
 from tabduel.analysis.verdict import FAMILIES, Verdict
+from tabduel.reporting.decision_sentences import poor_rule
 from tabduel.reporting.format import counted, duration, listed
 from tabduel.store.state import Effort
 
@@ -35,7 +36,7 @@ def unevenness(budget: Effort, verdict: Verdict, fits: pd.DataFrame) -> list[str
 
 
 def caveats(result: Comparison) -> list[str]:
-    """Ways in which the budget, or a fault, limits the verdict."""
+    """Ways in which the budget, or a fault, limits the verdict or the model."""
     notes = interruption(result.budget)
     notes += [
         f"The {family} were stopped early by the time limit, so their score may understate them."
@@ -53,6 +54,8 @@ def caveats(result: Comparison) -> list[str]:
             f"A rare class is {most:.1f} times as common in the sample as in the table. The scores "
             "and charts describe the sample; predict corrects its probabilities to the table."
         )
+    if poor := poor_rule(result):
+        notes.append(poor)
     if result.unsaveable:
         notes.append(
             f"{listed(result.unsaveable)} competed but could not be saved, so the ensemble, its "

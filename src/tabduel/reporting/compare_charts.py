@@ -95,12 +95,16 @@ def over_time_figure(scores: pd.DataFrame, metric: Metric) -> Figure:
 def error_figure(result: Comparison) -> Figure:
     """The ensemble's errors on test rows."""
     table, folds = result.task.table, result.task.split.folds
-    target = np.concatenate([table.target[fold.test] for fold in folds])
-    predicted = np.concatenate(result.ensembles[ALL].predictions)
-    return (_class_errors if table.schema.classes else _regression_errors)(target, predicted)
+    rows = np.concatenate([fold.test for fold in folds])
+    counted = table.weights_or_ones[rows] > 0
+    target, weight = table.target[rows][counted], table.weights_or_ones[rows][counted]
+    predicted = np.concatenate(result.ensembles[ALL].predictions)[counted]
+    return (_class_errors if table.schema.classes else _regression_errors)(
+        target, predicted, weight
+    )
 
 
-def _class_errors(target: np.ndarray, predicted: np.ndarray) -> Figure:
+def _class_errors(target: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Figure:
     def shares(column: str, title: str | None) -> dict:
         return quantity(column, title, {"domain": [0, 1]}, format="%")
 
@@ -110,7 +114,7 @@ def _class_errors(target: np.ndarray, predicted: np.ndarray) -> Figure:
     }
     ideal = pd.DataFrame({"predicted": [0, 1], "observed": [0, 1]})
     calibration = panel(
-        diagnostics.calibration(target, predicted),
+        diagnostics.calibration(target, predicted, weight),
         layer("line", axes, ideal, color=MUTED, strokeDash=[4, 4], strokeWidth=1),
         layer("line", axes, color=ACCENT, point={"color": ACCENT}),
         title="Do its probabilities come true?",
@@ -122,19 +126,19 @@ def _class_errors(target: np.ndarray, predicted: np.ndarray) -> Figure:
         "color": colour("variable", colours),
     }
     thresholds = panel(
-        diagnostics.by_threshold(target, predicted).melt("threshold").dropna(),
+        diagnostics.by_threshold(target, predicted, weight).melt("threshold").dropna(),
         layer("line", rates),
         title="Precision and recall by threshold",
     )
     return Figure([calibration, thresholds], colours)
 
 
-def _regression_errors(target: np.ndarray, predicted: np.ndarray) -> Figure:
+def _regression_errors(target: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Figure:
     error, x = "Actual minus predicted", quantity("predicted", "Prediction", tickCount=4)
     edges = (("p5", "p95"), ("p25", "p75"))
     bands = [{"x": x, "y": quantity(low, error), "y2": {"field": high}} for low, high in edges]
     spread = panel(
-        diagnostics.residual_bands(target, predicted),
+        diagnostics.residual_bands(target, predicted, weight),
         *(layer("area", band, color=ACCENT, opacity=0.18) for band in bands),
         layer("line", {"x": x, "y": quantity("median", error)}, color=ACCENT),
         title="Errors by prediction",
@@ -146,7 +150,7 @@ def _regression_errors(target: np.ndarray, predicted: np.ndarray) -> Figure:
         "y2": {"datum": 0},
     }
     histogram = panel(
-        diagnostics.residual_histogram(target, predicted),
+        diagnostics.residual_histogram(target, predicted, weight),
         layer("rect", bars, color=ACCENT, stroke="white"),
         title="All errors",
     )

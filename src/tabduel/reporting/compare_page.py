@@ -13,12 +13,13 @@ from tabduel.reporting import compare_charts, explain_outputs, quality, sentence
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.exports import Snippet
 from tabduel.reporting.format import to_type
+from tabduel.reporting.names import for_display
 from tabduel.reporting.page import render, setbacks
 
 
 def comparison_context(result: Comparison) -> dict[str, Any]:
     """What the templates that the page shares with a notebook need."""
-    table = result.task.table
+    result, table = for_display(result), result.task.table
     to_check = [each for each in table.findings if each.undermines or each.consequence]
     return {
         "result": result,
@@ -39,19 +40,20 @@ def comparison_context(result: Comparison) -> dict[str, Any]:
 
 
 def compare_page(result: Comparison, snippets: Mapping[str, Snippet], folder: Path) -> str:
-    table = result.task.table
+    table, advice = result.task.table, result.recommendation
     shares: dict[str, float] = defaultdict(float)
     for member, weight in result.recipe.weights().items():
-        shares[member.model] += weight
+        shares[result.display_names[member.model]] += weight
     classes = table.schema.classes
     counts = np.bincount(table.target, minlength=len(classes)).tolist() if classes else []
     return render(
         "compare.html",
         **comparison_context(result),
+        smaller=[each for each in (advice.best, advice.family) if each in result.recipe.blends],
         split=result.task.split,
         shares=sorted(shares.items(), key=lambda share: -share[1]),
         class_counts=list(zip(classes, counts, strict=True)),
-        setbacks=setbacks(result.fits),
+        setbacks=setbacks(for_display(result).fits),
         snippets=snippets,
         folder=to_type(folder),
     )

@@ -13,6 +13,7 @@ import vl_convert
 from pyarrow import csv as arrow_csv
 
 from tabduel.analysis.comparison import ALL, Comparison
+from tabduel.analysis.decision import Decision
 from tabduel.files import write_whole
 from tabduel.reporting import quality, sentences, why_sentences
 from tabduel.reporting.caveats import caveats
@@ -32,6 +33,15 @@ def _named(weights: Weights) -> dict[str, float]:
     return {str(member): weight for member, weight in weights.items()}
 
 
+def _decision_summary(decision: Decision) -> dict[str, Any]:
+    summary = asdict(decision) | {"costs": decision.costs and decision.costs._asdict()}
+    if cost := decision.cost_per_row:
+        for name, gap in {"saving": cost.saving, "trees_lead": cost.trees_lead}.items():
+            figures = gap and {"difference": gap.difference, "interval": gap.interval}
+            summary["cost_per_row"][name] = figures
+    return summary
+
+
 def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> dict[str, Any]:
     table = result.task.table
     return {
@@ -45,6 +55,9 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
         "score": result.ensembles[ALL].score,
         "constant": result.constant[result.metric.name],
         "threshold": result.decision and result.decision.threshold,
+        "decision": result.decision and _decision_summary(result.decision),
+        "coverage": result.coverage and asdict(result.coverage),
+        "display_names": result.display_names,
         "beside_headline": [
             asdict(each) | {"text": quality.expect_worse(each)}
             for each in quality.beside_headline(result)
@@ -66,6 +79,7 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
             "rows": len(table.target),
             "sample": result.sample,
             "target": table.schema.target,
+            "weight": result.weight,
             "classes": table.schema.classes,
             "positive_class": table.schema.classes[1] if len(table.schema.classes) == 2 else None,
             "columns": {column.name: column.role for column in table.schema.columns},

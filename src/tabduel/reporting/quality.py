@@ -21,7 +21,7 @@ class Measure:
         if not self.is_share:
             return number(value, 3)
         # Near the ends, whole percents would hide the difference or claim perfection.
-        fine = abs(self.model - self.guess) < 0.02 or max(self.model, self.guess) > 0.98
+        fine = abs(self.model - self.guess) < 0.02 or value > 0.98
         return f"{value:.{2 if 0.9995 <= value < 1 else int(fine)}%}"
 
     def length(self, value: float) -> float:
@@ -34,20 +34,30 @@ class Measure:
         return f"{self.title}: {model}, against {guess} for a constant guess."
 
 
+def _by_metric(result: Comparison, name: str, title: str) -> list[Measure]:
+    model, guess = result.ensemble_metrics[name], result.constant[name]
+    if model is None or guess is None:
+        return []
+    return [Measure(title, model, guess, is_share=METRICS[name].classification)]
+
+
 def everyday_measures(result: Comparison) -> list[Measure]:
-    schema = result.task.table.schema
-    titles = {"accuracy": "Rows that get the right label"}
+    schema, decision = result.task.table.schema, result.decision
     if not schema.classes:
-        titles = {"mae": f"Average error in {schema.target!r}"}
-    elif len(schema.classes) == 2:
-        other, positive = schema.classes
-        titles["auc"] = f"How often a {positive!r} row ranks above a {other!r} row"
-    return [
-        Measure(title, model, guess, is_share=name != "mae")
-        for name, title in titles.items()
-        if (model := result.ensemble_metrics[name]) is not None
-        and (guess := result.constant[name]) is not None
-    ]
+        return _by_metric(result, "mae", f"Average error in {schema.target!r}")
+    labels = _by_metric(result, "accuracy", "Rows that get the right label")
+    if decision is None:
+        return labels
+    if cost := decision.cost_per_row:  # `predict` then aims at this, and not at accuracy
+        alike = min(cost.everyone, cost.no_one)
+        labels = [Measure("Cost of mistakes, per row", cost.ensemble, alike, is_share=False)]
+    negative, positive = schema.classes
+    if decision.positive_share > 0.5:  # no few rows could hold many of them
+        title = f"How often a {positive!r} row ranks above a {negative!r} row"
+        return labels + _by_metric(result, "auc", title)
+    top = decision.gains[1]
+    title = f"{positive!r} rows found in the {top.rows:.0%} that it ranks highest"
+    return [*labels, Measure(title, top.positives, top.rows)]
 
 
 def beside_headline(result: Comparison) -> list[Consequence]:

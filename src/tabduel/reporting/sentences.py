@@ -3,6 +3,7 @@
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.fairness import Handicap
 from tabduel.analysis.verdict import FAMILIES, HANDFUL, Side, Verdict
+from tabduel.reporting import decision_sentences
 from tabduel.reporting.format import counted, duration, listed, number, percent
 from tabduel.store.state import ENSEMBLE, Effort
 from tabduel.tables.table import FOLDS, Split
@@ -178,6 +179,11 @@ def _to_ship(result: Comparison) -> str:
     )
 
 
+def _chance(share: float) -> str:
+    """Never a certainty."""
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
 def _stakes(result: Comparison) -> str | None:
     advice, chances = result.recommendation, result.verdict.chances
     if not chances or advice.largest_cost is None or result.verdict.rests_on_few_rows:
@@ -185,9 +191,10 @@ def _stakes(result: Comparison) -> str | None:
     cost = "nothing"
     if advice.largest_cost:
         cost = f"at most {_amount(result, advice.largest_cost)} in {result.metric.label}"
+    trees, networks, tie = (_chance(chances[each]) for each in (*FAMILIES, "tie"))
     odds = (
-        f"{chances['trees']:.0%} that trees lead by enough to matter, {chances['networks']:.0%} "
-        f"that networks do, and {chances['tie']:.0%} for a tie"
+        f"{trees} that trees lead by enough to matter, {networks} that networks do, and {tie} "
+        "for a tie"
     )
     opening = "Choosing" if result.verdict.fair else "At this budget, choosing"
     return f"{opening} {advice.family} costs {cost}. The chances are {odds}."
@@ -243,6 +250,9 @@ def on_the_model(result: Comparison) -> dict[str, str]:
     return _those_said(
         {
             "The model to ship": _to_ship(result),
+            "The threshold": decision_sentences.threshold(result),
+            "Prediction intervals": decision_sentences.intervals(result),
+            "Weights": result.weight and f"Every fit and score weights rows by {result.weight!r}.",
             "The latest rows": _latest_rows(result),
             "Pretraining": _pretraining(result),
         }
@@ -251,7 +261,11 @@ def on_the_model(result: Comparison) -> dict[str, str]:
 
 def on_the_duel(result: Comparison) -> dict[str, str]:
     return _those_said(
-        {"What is at stake": _stakes(result), "What would settle it": _what_settles(result)}
+        {
+            "What is at stake": _stakes(result),
+            "What would settle it": _what_settles(result),
+            "In your costs": decision_sentences.duel_in_costs(result),
+        }
     )
 
 

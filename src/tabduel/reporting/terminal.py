@@ -1,7 +1,6 @@
 """The short version of a comparison. Users' text goes in as `Text`, so it is never markup."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -13,21 +12,23 @@ from tabduel.analysis.importance import Importance
 from tabduel.analysis.why.answer import Answer
 from tabduel.errors import printable
 from tabduel.metrics import Metric
-from tabduel.reporting import quality, sentences
+from tabduel.reporting import decision_sentences, quality, sentences
 from tabduel.reporting import why_sentences as why
 from tabduel.reporting.caveats import caveats
 from tabduel.reporting.explain_outputs import SHOWN, trust_in_masks
 from tabduel.reporting.format import duration, number, to_type
 from tabduel.reporting.glossary import direction, meaning
-
-if TYPE_CHECKING:
-    from tabduel.analysis.benchmark.result import Benchmark
+from tabduel.reporting.names import Result, for_display
 
 FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
 
 
 def plain(text: object, style: str = "") -> Text:
     return Text(printable(text), style)
+
+
+def _titled(title: str, sentence: str) -> Text:
+    return Text.assemble((title, "bold"), " ", plain(sentence))
 
 
 def score_table(*headers: str, names: int = 1) -> Table:
@@ -62,7 +63,7 @@ def print_answer(answer: Answer, metric: Metric | None, outcome: str, console: C
     if note := why.sample_note(answer):
         console.print(plain(note, "yellow"))
     for name, title in why.TITLES.items():
-        console.print(plain(f"{title} ", "bold") + plain(why.probe_sentence(answer, name, metric)))
+        console.print(_titled(title, why.probe_sentence(answer, name, metric)))
     for tip in why.advice(answer):
         console.print(plain(tip, "cyan"))
     console.print(plain(why.method(answer), "dim"), end="\n\n")
@@ -72,8 +73,9 @@ def print_report_path(folder: Path, console: Console) -> None:
     console.print(plain(f"Report:  {folder / 'report.html'}"), soft_wrap=True)
 
 
-def print_why(result: "Comparison | Benchmark", folder: Path, console: Console) -> None:
+def print_why(result: Result, folder: Path, console: Console) -> None:
     """The probes' answer, without the rest of the run."""
+    result = for_display(result)
     if result.why:
         metric = result.metric if isinstance(result, Comparison) else None
         print_answer(result.why, metric, result.verdict.outcome, console)
@@ -111,7 +113,7 @@ def _print_headline(result: Comparison, console: Console) -> None:
 
 def _print_titled(said: dict[str, str], console: Console) -> None:
     for title, sentence in said.items():
-        console.print(plain(f"{title}: ", "bold") + plain(sentence))
+        console.print(_titled(f"{title}:", sentence))
 
 
 def _print_model(result: Comparison, console: Console) -> None:
@@ -124,6 +126,7 @@ def _print_model(result: Comparison, console: Console) -> None:
 
 def print_decision(result: Comparison, console: Console) -> None:
     """A few lines, for a notebook cell that assigns its run and so would show nothing."""
+    result = for_display(result)
     _print_findings(result, console)
     _print_headline(result, console)
     console.print(plain(sentences.gist(result)))
@@ -131,6 +134,7 @@ def print_decision(result: Comparison, console: Console) -> None:
 
 
 def print_comparison(result: Comparison, folder: Path, console: Console) -> None:
+    result = for_display(result)
     _print_findings(result, console)
     console.print()
     _print_headline(result, console)
@@ -141,6 +145,8 @@ def print_comparison(result: Comparison, folder: Path, console: Console) -> None
         console.print(plain(caveat, "yellow"))
     console.print()
     _print_model(result, console)
+    if gains := decision_sentences.gains(result):
+        console.print(plain(gains))
     console.print(f"\nTest {result.metric.label}, {direction(result.metric)}.", style="dim")
     console.print(plain(meaning(result.metric), "dim"))
     console.print(_leaderboard(result))

@@ -61,6 +61,7 @@ class Benchmark:
     fits: pd.DataFrame
     versions: dict[str, list[str]]
     why: Answer | None
+    display_names: dict[str, str]  # for every model in `fits`; most are the model's own name
 
     @classmethod
     def of(cls, results: Results[BenchmarkSpec]) -> Self:
@@ -103,6 +104,7 @@ class Benchmark:
             fits=results.fits_of(AS_IS),
             versions=results.versions,
             why=answer_for_tasks(every_view, state.probes) if state.probes else None,
+            display_names=results.display_names,
         )
 
 
