@@ -96,12 +96,9 @@ def error_figure(result: Comparison) -> Figure:
     """The ensemble's errors on test rows."""
     table, folds = result.task.table, result.task.split.folds
     rows = np.concatenate([fold.test for fold in folds])
-    counted = table.weights_or_ones[rows] > 0
-    target, weight = table.target[rows][counted], table.weights_or_ones[rows][counted]
-    predicted = np.concatenate(result.ensembles[ALL].predictions)[counted]
-    return (_class_errors if table.schema.classes else _regression_errors)(
-        target, predicted, weight
-    )
+    predicted = np.concatenate(result.ensembles[ALL].predictions)
+    draw = _class_errors if table.schema.classes else _regression_errors
+    return draw(table.target[rows], predicted, table.weights_or_ones[rows])
 
 
 def _class_errors(target: np.ndarray, predicted: np.ndarray, weight: np.ndarray) -> Figure:

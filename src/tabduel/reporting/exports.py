@@ -34,7 +34,9 @@ def _named(weights: Weights) -> dict[str, float]:
 
 
 def _decision_summary(decision: Decision) -> dict[str, Any]:
-    summary = asdict(decision) | {"costs": decision.costs and decision.costs._asdict()}
+    summary: dict[str, Any] = asdict(decision) | {
+        "costs": decision.costs and decision.costs._asdict()
+    }
     if cost := decision.cost_per_row:
         for name, gap in {"saving": cost.saving, "trees_lead": cost.trees_lead}.items():
             figures = gap and {"difference": gap.difference, "interval": gap.interval}

@@ -54,6 +54,6 @@ def _ranking(saved: SavedModels, models: Sequence[Predict], by_forest: list[str]
         rows, columns = held_out_sample(board, 0), pd.Index(by_forest[:SHORTLIST])
         copies = shuffled_copies(saved.features.iloc[rows], columns, np.random.default_rng(0))
         predicted = np.mean([predict(copies) for predict in models], axis=0)
-        target = board.task.table.target[rows]
-        costs = pd.Series(loss_increases(board.metric, target, predicted), columns)
+        target, weight = board.task.table.target[rows], board.task.table.weights_at(rows)
+        costs = pd.Series(loss_increases(board.metric, target, predicted, weight), columns)
     return list(costs.sort_values(ascending=False, kind="stable").index)
