@@ -75,7 +75,9 @@ class ErrorScale:
 
     @cached_property
     def _forest(self) -> Forest:
-        return Forest({key: np.array(each) for key, each in self.trees.items()})
+        # If no tree splits, some lists are empty, and so tell neither their type nor their shape.
+        arrays = {key: np.array(each, None if each else int) for key, each in self.trees.items()}
+        return Forest(arrays | {"children": arrays["children"].reshape(-1, 2)})
 
 
 def _level_means(column: pd.Series, roots: np.ndarray) -> dict[str, float]:
