@@ -23,7 +23,7 @@ def test_a_panel_fits_a_phone_and_keeps_users_text_as_text():
     levels = ["<b>'] + 1", 'a "very" long level of a category, which goes on and on']
     values = {"trees": [[0.1, 0.2], [0.3, 0.9]]}
     figure = surface_figure(Surfaces(["<i>" * 40, "x.y"], [[1.0, 2.0], levels], 1, values))
-    (svg,) = figure.panel_svgs()
+    (svg,) = figure.svgs
     assert int(re.search(r'width="(\d+)"', svg)[1]) <= 390
     assert "&lt;b&gt;'] + 1" in svg
     assert "<i>" not in svg

@@ -31,10 +31,6 @@ POINTS_PER_LINE = 40
 ITERATIONS = "Search iterations"
 
 
-def measure(suite: str) -> str:
-    return MEASURES.get(suite[:3], "loss")
-
-
 def _thinned(curves: pd.DataFrame, points: int) -> pd.DataFrame:
     """Enough iterations for a logarithmic axis. Each curve keeps its last."""
     steps = np.geomspace(1, curves.iteration.max(), points).round()
@@ -77,7 +73,7 @@ def _task_figure(result: Benchmark, suite: str) -> Figure:
     curves = _thinned(result.task_curves[result.task_curves.task.str.startswith(f"{suite}/")], 14)
     encoding = {
         "x": logarithmic("iteration", "Iterations", curves.iteration),
-        "y": quantity("score", f"Test {measure(suite)}", tickCount=4),
+        "y": quantity("score", f"Test {MEASURES.get(suite[:3], 'loss')}", tickCount=4),
         "color": colour("model", _colours(result)),
     }
     panels = [
@@ -138,8 +134,7 @@ def _rank_figure(result: Benchmark, across: Across) -> Figure:
     )
     shared = {
         "y": category("model", ranks.index, labelLimit=190),
-        "color": colour("model", _colours(result, result.ensembles.scores.model))
-        | {"legend": None},
+        "color": colour("model", _colours(result, result.ensembles.scores.model)),
     }
     rank, low = (quantity(x, "Mean rank (1 is best)", tickMinStep=1) for x in ("rank", "low"))
     bars = layer("rule", shared | {"x": low, "x2": {"field": "high"}}, strokeWidth=3, opacity=0.5)

@@ -4,8 +4,10 @@ A figure is a set of panels that each fit a phone, so that a page can wrap them 
 shrink them.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +22,7 @@ Spec = dict[str, Any]
 Colours = Mapping[str, str]  # by the label that each stands for
 
 WIDTH, SMALL_WIDTH = 380, 185  # of a panel with its axes: a phone holds one, or two small ones
+GUTTER = 12
 INK, MUTED, GRID, ACCENT = "#1c2430", "#5d6878", "#e8ebf0", "#2563a8"
 FAMILY_COLOURS = {
     "trees": "#1b7f5c",
@@ -62,9 +65,10 @@ CONFIG: Spec = {
         "orient": "bottom",
         "columns": 5,
         "symbolOpacity": 1,
+        "symbolSize": 100,
         "symbolType": "circle",
     },
-    "title": {"fontSize": 14, "color": INK, "anchor": "start", "offset": 10},
+    "title": {"color": INK, "anchor": "start", "offset": 10},
 }
 
 
@@ -74,18 +78,43 @@ class Figure:
     legend: Colours = field(default_factory=dict)
     small: bool = False
 
-    def panel_svgs(self) -> list[Markup]:
-        """For a page, which sets them out and writes the legend."""
-        width = SMALL_WIDTH if self.small else WIDTH
+    @cached_property
+    def svgs(self) -> list[Markup]:
+        """One for each panel. A page sets them out, and writes the legend itself."""
+        width, font_size = (SMALL_WIDTH, 12) if self.small else (WIDTH, 14)
         size = {"width": width, "autosize": {"type": "fit-x", "contains": "padding"}}
-        config = {"legend": {"disable": True}, "title": CONFIG["title"] | {"limit": width - 10}}
-        return [_svg(each | size, config) for each in self.panels]
+        title = CONFIG["title"] | {"limit": width - 10, "fontSize": font_size}
+        return [
+            _svg(each | size, {"legend": {"disable": True}, "title": title}) for each in self.panels
+        ]
 
-    def whole_svg(self) -> Markup:
-        """For a file of its own."""
-        width, columns = (160, 4) if self.small else (WIDTH, 2)
-        panels = [each | {"width": width} for each in self.panels]
-        return _svg({"concat": panels, "columns": columns, "spacing": 30}, {})
+    def sheet(self) -> Markup:
+        """The panels in rows above their legend, for a file of its own."""
+        columns = 4 if self.small else 2
+        rows = [self.svgs[start : start + columns] for start in range(0, len(self.svgs), columns)]
+        if self.legend:
+            unseen = layer("circle", {"color": colour("label", self.legend)}, size=0)
+            labels = panel(pd.DataFrame({"label": list(self.legend)}), unseen, height=1)
+            rows.append([_svg(labels | {"width": 1}, {})])
+        placed, width, top = [], 0.0, 0.0
+        for row in rows:
+            widths, heights = zip(*map(_size, row), strict=True)
+            lefts = np.cumsum([0, *np.add(widths, GUTTER)])
+            placed += [
+                f'<g transform="translate({left} {top})">{svg}</g>'
+                for left, svg in zip(lefts, row, strict=False)
+            ]
+            width, top = max(width, lefts[-1]), top + max(heights) + GUTTER
+        return Markup(
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{top}" '
+            f'viewBox="0 0 {width} {top}"><rect width="100%" height="100%" fill="white"/>'
+            f"{''.join(placed)}</svg>"
+        )
+
+
+def _size(svg: str) -> tuple[float, float]:
+    width, height = re.findall(r' (?:width|height)="([\d.]+)"', svg[: svg.index(">")])
+    return float(width), float(height)
 
 
 def _svg(chart: Spec, config: Spec) -> Markup:

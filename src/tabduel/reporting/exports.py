@@ -107,7 +107,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 def write_figures(folder: Path, figures: Mapping[str, Figure]) -> None:
     """Each as SVG, PNG and PDF."""
     for name, figure in figures.items():
-        svg = figure.whole_svg()
+        svg = figure.sheet()
         write_whole(folder / f"{name}.svg", svg.encode())
         write_whole(folder / f"{name}.png", vl_convert.svg_to_png(svg, scale=2))
         write_whole(folder / f"{name}.pdf", vl_convert.svg_to_pdf(svg))

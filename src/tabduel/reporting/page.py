@@ -17,7 +17,7 @@ from tabduel.store.records import SHORTENED
 def _marking_options(sentence: str) -> Markup:
     """Set command-line options as code, which also keeps each on one line."""
     escaped = str(escape(sentence))  # as Markup, it would escape the tags put into it too
-    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+", r"<code>\g<0></code>", escaped))
+    return Markup(re.sub(r"(?<= )--[a-z][a-z-]+(?: \d(?:\.?\w)*)?", r"<code>\g<0></code>", escaped))
 
 
 _templates = jinja2.Environment(

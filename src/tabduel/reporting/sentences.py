@@ -117,8 +117,9 @@ def gist(result: Comparison) -> str:
     if verdict.difference is None:
         return scores(result)
     ahead, behind = verdict.order
-    lead = _plain_amount(result, verdict.difference)
-    said = [f"On rows that they never saw, {behind} had {lead} than {ahead}.", *_judgement(result)]
+    lead = f"{behind} had {_plain_amount(result, verdict.difference)} than {ahead}"
+    standing = lead if verdict.difference else "trees and networks scored the same"
+    said = [f"On rows that they never saw, {standing}.", *_judgement(result)]
     if cost and _case(result) in ("tie", "undecided"):
         said.append(f"At worst, choosing {ahead} means {_plain_amount(result, cost)}.")
     return " ".join(said)
