@@ -36,7 +36,7 @@ SAMPLED = [  # big tables, each cut into disjoint samples
     "reg_cat/diamonds",
     "reg_num/medical_charges",
 ]
-SAMPLES, SAMPLE_ROWS = 26, 600
+SAMPLES, SAMPLE_ROWS = 25, 600
 
 
 def duels(data, folder, seconds, seed=0, *names):
@@ -49,7 +49,7 @@ def duels(data, folder, seconds, seed=0, *names):
 
 
 def coverage(data, folder):
-    """LightGBM and XGBoost against an MLP and a ResNet, on ten folds of each sample."""
+    """LightGBM and XGBoost against a ResNet, on ten folds of each sample."""
     from tabduel import TabduelClassifier, TabduelRegressor
 
     folder.mkdir(exist_ok=True)
@@ -60,7 +60,7 @@ def coverage(data, folder):
             path = folder / f"sample-{name.replace('/', '-')}-{seed}.json"
             if not path.exists():
                 rows = table.iloc[seed * SAMPLE_ROWS : (seed + 1) * SAMPLE_ROWS]
-                model = estimator(models="lightgbm,xgboost,mlp,resnet", trials=1, jobs=1, seed=seed)
+                model = estimator(models="lightgbm,xgboost,resnet", trials=1, jobs=1, seed=seed)
                 verdict = model.fit(rows.iloc[:, :-1], rows.iloc[:, -1]).run_.verdict
                 path.write_text(json.dumps([name, verdict.difference, *verdict.interval]))
 
