@@ -34,7 +34,15 @@ def model(name, family, seconds):
 
 
 def simulate(
-    models, budget, workers=2, slowdown=1.0, failing=(), entries=(), planner=TimePlan, folds=5
+    models,
+    budget,
+    workers=2,
+    slowdown=1.0,
+    failing=(),
+    entries=(),
+    planner=TimePlan,
+    folds=5,
+    earlier=(),
 ):
     """The fits, the time at their end, and the plan. `slowdown` may be given by model."""
     clock, random = SimpleNamespace(now=0.0), np.random.default_rng(0)
@@ -52,7 +60,10 @@ def simulate(
         return job.result(Status.FAILED if fails else status, fit_seconds=seconds)
 
     with patch.object(time, "time", lambda: clock.now):
-        plan = planner(arms, History(arms, pd.DataFrame()), budget, SimpleNamespace(size=workers))
+        history = History(arms, pd.DataFrame())
+        for fit in earlier:
+            history.record(fit)
+        plan = planner(arms, history, budget, SimpleNamespace(size=workers))
         running, fits = [], []
         while True:
             while len(running) < workers and (step := plan.next()):

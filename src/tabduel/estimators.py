@@ -20,6 +20,8 @@ from tabduel.fitted.model import choose_classes
 from tabduel.fitted.reasons import Reasons
 from tabduel.parameters import documented, options_from
 from tabduel.run import CompareRun
+from tabduel.store.state import DEFAULT_MARGIN
+from tabduel.study.budget import DEFAULT_FIT_LIMIT
 from tabduel.study.comparison import CompareOptions, compared
 from tabduel.study.resources import ResourceOptions, open_resources
 from tabduel.tables.options import TableOptions
@@ -50,10 +52,16 @@ class _Tabduel(BaseEstimator):
         group: str | None = None,
         order_by: str | None = None,
         weight: str | None = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        margin: float = DEFAULT_MARGIN,
+        search: str = "random",
+        space: str = "compact",
         out: str | Path | None = None,
         seed: int = 0,
         jobs: int | None = None,
         device: str = "cpu",
+        fit_limit: str | float = DEFAULT_FIT_LIMIT,
         progress: bool = False,
     ) -> None:
         """Compare trees and networks in `fit`, and predict with the ensemble. `run_` is the run."""
@@ -61,6 +69,8 @@ class _Tabduel(BaseEstimator):
         self.costs, self.weight = costs, weight
         self.drop, self.categorical, self.numeric = drop, categorical, numeric
         self.missing, self.group, self.order_by, self.out = missing, group, order_by, out
+        self.decimal, self.date_order, self.fit_limit = decimal, date_order, fit_limit
+        self.margin, self.search, self.space = margin, search, space
         self.seed, self.jobs, self.device, self.progress = seed, jobs, device, progress
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,7 +1,7 @@
 """A run, as Python sees it."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.analysis.verdict import Verdict
 from tabduel.analysis.why.answer import Answer
 from tabduel.decisions.rates import at_true_rates
-from tabduel.errors import InputError
+from tabduel.errors import InputError, TabduelError
 from tabduel.fitted.model import FittedModel
 from tabduel.fitted.predictions import as_frame
 from tabduel.parameters import documented
@@ -141,7 +141,9 @@ class CompareRun(Run[Comparison]):
 
     def load_all(self) -> Self:
         """Read into memory all that can do without the folder."""
-        _ = self.result, self.model, self.held_out
+        _ = self.result, self.model
+        with suppress(TabduelError):  # a run may not record its rows' labels
+            _ = self.held_out
         return self
 
     def __getstate__(self) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def test_a_model_too_slow_for_its_time_is_shortened_and_not_truncated(estimate, 
     _, _, competing = duel(models, 60, slowdown={"n": slowdown}, entries=())
     networks = [fit for fit in competing if fit.key.candidate == ("n", 0)]
     assert [fit.status for fit in networks] == ["ok"] * len(networks)
-    assert networks[0].note.startswith(SHORTENED)
+    assert all(fit.note.startswith(SHORTENED) for fit in networks)
     assert len({fit.params["effort"] for fit in networks}) == 1
 
 
@@ -89,6 +89,24 @@ def test_a_family_always_gets_one_try_on_every_fold():
     models = [model("a", "trees", 0.2), model("n", "networks", 1000)]
     _, _, competing = duel(models, 60, entries=())
     assert [fit.status for fit in competing if fit.key.model == "n"] == ["truncated"] * 5
+
+
+@pytest.mark.parametrize("workers", [2, 8])
+@pytest.mark.parametrize("slowdown", [4, 10, 40])
+def test_a_family_far_slower_than_its_estimate_still_has_a_result(workers, slowdown):
+    models = [model("a", "trees", 1), model("n", "networks", 8)]
+    _, _, competing = duel(models, 60, slowdown={"n": slowdown}, entries=(), workers=workers)
+    assert {fit.family for fit in competing} == {"trees", "networks"}
+
+
+@pytest.mark.parametrize("more", [5, 15, 600])
+def test_an_extension_keeps_a_familys_only_result_and_that_it_was_shortened(more):
+    models = [model("a", "trees", 0.2), model("n", "networks", 1000)]
+    first, *_ = duel(models, 60, entries=())
+    planner = partial(DuelPlan, most_folds=25, use_folds=lambda _: None)
+    second, _, plan = simulate(models, more, planner=planner, earlier=first)
+    assert ("n", 0) in {(each.model, each.config) for each in plan.line_ups["networks"].trials}
+    assert all(fit.note.startswith(SHORTENED) for fit in second if fit.key.candidate == ("n", 0))
 
 
 def test_a_default_that_cannot_fit_is_skipped_with_the_time_that_it_needs():

@@ -84,7 +84,9 @@ class Comparison:
         advice = recommend(board, verdict, gap, ensembles[ALL], constant[board.metric.name] or 0.0)
         curves = pd.concat([search_curve(board, model) for model in board.models])
         recipe, refitted = current_recipe(board), sound_refits(board)
-        if explained and explained.recipe != recipe:  # the run has been extended since
+        if explained and any(
+            recipe.blends.get(n) != each for n, each in explained.recipe.blends.items()
+        ):  # the run has been extended since
             explained = None
         classes = len(board.task.table.schema.classes)
         return cls(

@@ -29,7 +29,7 @@ def handicap(board: Scoreboard, trailing: str, leading: str, blend: Ensemble) ->
     effort, members = board.results.state.search_effort, blend.weights
 
     def budget(factor: float) -> float | None:
-        return effort.seconds and 30 * math.ceil(factor * effort.seconds / 30)
+        return effort.seconds and 30 * math.ceil(factor * max(effort.seconds, effort.spent) / 30)
 
     if members.keys() & board.cut_short:
         return Handicap(trailing, "truncated", budget(TRUNCATED_NEEDS))

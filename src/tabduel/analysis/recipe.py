@@ -60,7 +60,8 @@ def fit_weights(board: Scoreboard, weights: Weights, refits_only: bool = False) 
     share = 1.0 if refits_only else board.results.state.setup.refits.share
     folds, most = board.saved_folds, board.results.state.setup.most_fits
     if most:  # a blend of many members bags each over fewer folds
-        folds = folds[: max(FEWEST_BAGGED, most // len(weights) - 1)]
+        count = max(FEWEST_BAGGED, most // len(weights) - 1)
+        folds = folds[-count:] if board.results.spec.order_by else folds[:count]  # the latest
     fits = {}
     for member, weight in weights.items():
         to_refit = share * weight if member in refitted else 0

@@ -52,7 +52,7 @@ def recommend(
     useful = board.metric.loss(ensemble.score) < board.metric.loss(constant)
     settled_by, rows_needed = _what_settles(board, verdict, gap) if gap else (None, None)
     return Recommendation(
-        model=(ENSEMBLE if len(board.models) > 1 else best) if useful else None,
+        model=(ENSEMBLE if len(board.candidates) > 1 else best) if useful else None,
         best=best,
         ensemble_gain=gain.difference,
         ensemble_interval=gain.interval,

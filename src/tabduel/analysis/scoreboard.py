@@ -74,7 +74,7 @@ class Scoreboard:
             for fit in scored.itertuples()
             if (found := re.match(rf"{SHORTENED} (\d+)%", fit.note))
         }
-        self.unsaveable = set(scored.model[[note.startswith(UNSAVED) for note in scored.note]])
+        self.unsaveable = set(scored.model[[UNSAVED in note for note in scored.note]])
 
     @property
     def contending(self) -> list[str]:

@@ -6,7 +6,7 @@ Reading lifts in memory and leaves the folder as it is. The first write stores w
 import json
 import sqlite3
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,9 @@ class Migration:
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self.version = db.execute("PRAGMA user_version").fetchone()[0]
         self._notes = {name: json.loads(value) for name, value in db.execute("SELECT * FROM notes")}
-        self._folder = folder
+        digests = db.execute("SELECT name, digest FROM tasks")
+        self._tables = {name: folder / "tables" / f"{Path(d).name}.parquet" for name, d in digests}
+        self._lost_values = cache(_lost_values)
 
     @property
     def needed(self) -> bool:
@@ -58,32 +60,19 @@ class Migration:
             return saved
         return snapshot.pack_arrays(**_lift_saved_fit(model, snapshot.unpack_arrays(saved)))
 
-    def identity(self, identity: str, model: str) -> str:
+    def identity(self, identity: str, task: str, model: str) -> str:
         """An old identity left out the model's definition, so this adds the one that it had."""
         if not self.needed:
             return identity
         study = self._notes["study"]
-        revision = 0 if self._lost_values else 1
+        revision = 0 if self._lost_values(self._tables[task]) else 1
         encoding = _encoding(model, study["space"], self.version)
-        # Every model was trained for log loss or squared error, whatever the metric.
-        objective = study["metric"] if study.get("metric") in ("log_loss", "rmse", "r2") else None
+        # Every model was trained for log loss or squared error, as these still are for classes.
+        metric, unchanged = study.get("metric"), model in ("linear", "svm", "random-forest")
+        as_today = metric in ("log_loss", "rmse", "r2") or (unchanged and metric != "mae")
+        objective = metric if as_today else None
         source = self._notes.get("plugins", {}).get(model)
         return snapshot.fit_identity(identity, revision, encoding, objective, source)
-
-    @cached_property
-    def _lost_values(self) -> bool:
-        """Did the old encoders cut a text short, or round times or long numbers together?"""
-        for path in self._folder.glob("tables/*.parquet"):
-            for _, cells in pd.read_parquet(path).items():
-                if is_text(cells) and (cells.str.len() > TEXT_LIMIT).any():
-                    return True
-                if cells.dtype.kind == "M" and (cells.dt.microsecond > 0).any():
-                    return True
-                if cells.dtype.kind == "f":
-                    whole = cells[cells % 1 == 0].drop_duplicates()
-                    if (whole - whole.median()).astype("float32").duplicated().any():
-                        return True
-        return False
 
 
 # The notes
@@ -170,6 +159,20 @@ _PAPER_ENCODINGS: dict[str, Json] = {
     **dict.fromkeys(["node", "dnf-net", "cnn-1d"], _STANDARD),
     "hist-gradient-boosting": {"max_levels": 254},
 }
+
+
+def _lost_values(table: Path) -> bool:
+    """Did the old encoders cut a text short, or round times or long numbers together?"""
+    for _, cells in pd.read_parquet(table).items():
+        if is_text(cells) and (cells.str.len() > TEXT_LIMIT).any():
+            return True
+        if cells.dtype.kind == "M" and (cells.dt.microsecond > 0).any():
+            return True
+        if cells.dtype.kind == "f":
+            whole = cells[cells % 1 == 0].drop_duplicates()
+            if (whole - whole.median()).astype("float32").duplicated().any():
+                return True
+    return False
 
 
 def _encoding(model: str, space: str, version: int) -> Json:

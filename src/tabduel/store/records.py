@@ -10,7 +10,7 @@ AS_IS = "as-is"  # the view of a table that no probe has changed
 ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
 SHORTENED = "to fit the budget, it trains for"  # how the note starts of a resized configuration
 DECLINED = "it declines this table"  # how the note starts of a skipped fit that time would not help
-UNSAVED = "it could not be saved"  # how the note starts of a fit that has scores, but no model
+UNSAVED = "it could not be saved"  # in the note of a fit that has scores, but no model
 
 
 class Status(StrEnum):
@@ -21,6 +21,11 @@ class Status(StrEnum):
 
 
 SCORED = (Status.OK, Status.TRUNCATED)
+
+
+def replaces(retry: Status, earlier: Status | None) -> bool:
+    """A retry that got less far leaves the earlier fit as it is."""
+    return earlier not in SCORED or retry in (Status.OK, earlier)
 
 
 class Candidate(NamedTuple):

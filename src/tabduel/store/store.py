@@ -15,7 +15,7 @@ from tabduel.errors import InputError, TabduelError
 from tabduel.files import write_whole
 from tabduel.store import folder as folders
 from tabduel.store import migrations, snapshot
-from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Fit, Key, Predictions, Status
+from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Fit, Key, Predictions, replaces
 from tabduel.store.results import Results
 from tabduel.store.spec import Spec, command_of
 from tabduel.store.state import State
@@ -97,7 +97,13 @@ class Store:
         """What the user calls each row of a comparison's table; without that, their numbers."""
         if (self.folder / ROW_LABELS).is_file():
             return pd.read_parquet(self.folder / ROW_LABELS).index
-        return pd.RangeIndex(len(self.results().task.table.target))
+        table = self.results().task.table
+        if any(finding.kind == "missing-target" for finding in table.findings):
+            raise TabduelError(
+                f"The run in {self.folder} left out some rows, and does not record which; "
+                "run its compare command again, which adds that."
+            )
+        return pd.RangeIndex(len(table.target))
 
     def fits(self) -> pd.DataFrame:
         """A row per fit. `params` is JSON text."""
@@ -109,7 +115,7 @@ class Store:
         query = f"SELECT {KEY}, params, identity FROM fits WHERE status IN (?, ?)"
         for *key, params, identity in self._db.execute(f"{query} GROUP BY 1, 2, 3", SCORED):
             fit = Key(*key)
-            yield fit, json.loads(params), self._migration.identity(identity, fit.model)
+            yield fit, json.loads(params), self._migration.identity(identity, fit.task, fit.model)
 
     def versions(self, key: Key) -> dict[str, str]:
         """Of the libraries that made a fit."""
@@ -176,8 +182,8 @@ class Store:
             for name, description in db.execute("SELECT name, description FROM tasks").fetchall():
                 lifted = json.dumps(self._migration.task(description))
                 db.execute("UPDATE tasks SET description=? WHERE name=?", [lifted, name])
-            db.create_function("lifted", 2, self._migration.identity)
-            db.execute("UPDATE fits SET identity = lifted(identity, model)")
+            db.create_function("lifted", 3, self._migration.identity)
+            db.execute("UPDATE fits SET identity = lifted(identity, task, model)")
             for key in self.with_models() - self.damaged_models():
                 self._add_model(key, self.saved_model(key))
             db.execute(f"PRAGMA user_version = {migrations.FORMAT}")
@@ -219,8 +225,7 @@ class Store:
             return [fit for fit in fits if self._add_fit(fit)]
 
     def _add_fit(self, fit: Fit) -> bool:
-        earlier = self._value("status", "fits", fit.key)
-        if earlier in SCORED and fit.status not in (Status.OK, earlier):
+        if not replaces(fit.status, self._value("status", "fits", fit.key)):
             return False
         about = [fit.identity, fit.family, json.dumps(fit.params), fit.status, fit.note]
         figures = [getattr(fit, name) for name in FIGURES]

@@ -48,12 +48,12 @@ class Job:
     device: str = "cpu"
     limit: float = math.inf  # seconds of fitting after which the learner should stop
     turn: float = math.inf  # the same, to leave time for other jobs; overrunning it is no fault
-    note: str = ""  # for a fit that ends well
+    note: str = ""  # that it was shortened
     end: float = math.inf  # the same as a moment, on the clock of `time.time`
 
     def result(self, status: Status, note: str = "", **measured: Any) -> Fit:
         about = (self.key, self.identity, self.model.family, self.params)
-        return Fit(*about, status, note or self.note, **measured)
+        return Fit(*about, status, "; ".join(filter(None, [self.note, note])), **measured)
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,11 +64,12 @@ def benchmarked(
         located, absent = grinsztajn.locate(suites, names, data, spec.size, options.skip_leaky)
         tasks = grinsztajn.load_tasks(located, suites, spec.size)
     with Store.start(Path(options.out or first_free(Path("runs/benchmark"), spec)), spec) as store:
+        stored = [task for task in tasks if task.name in store.task_digests()]
+        require_like_fits(store, benchmark_arms(store, stored, models))
         _record_selection(store, tasks, absent, options.skip_leaky)
         for task in tasks:
             store.add_task(task)
         arms, pruner = benchmark_arms(store, tasks, models), PredictionPruner(store)
-        require_like_fits(store, arms)
         with open_session(store, resources, "search_effort") as session:
             session.search(arms, reserve=6 + 0.3 * len(tasks), observer=pruner.observe)
         pruner.prune()

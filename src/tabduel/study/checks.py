@@ -41,5 +41,5 @@ def require_like_fits(store: Store, arms: Sequence[Arm]) -> None:
             what = "code" if is_plugin(key.model) else "encoding or training"
             raise InputError(
                 f"The {what} of {key.model} has changed since {store.folder} used it, and unlike "
-                "fits are never mixed; leave it out of --models, or choose another --out."
+                "fits are never mixed; leave it out of --models, or start a run with another --out."
             )

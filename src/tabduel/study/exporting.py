@@ -7,7 +7,7 @@ import numpy as np
 
 from tabduel.analysis.compact import fewest_members, held_out_losses
 from tabduel.analysis.ensemble import final_weights
-from tabduel.analysis.recipe import fit_weights
+from tabduel.analysis.recipe import fit_weights, sound_refits
 from tabduel.files import write_whole
 from tabduel.fitted import file
 from tabduel.fitted.member import require_trust
@@ -30,7 +30,9 @@ def export_model(saved: SavedModels, path: Path, name: str | None, compact: bool
         weights = final_weights(board, pool)
     if compact:
         pool = pool or sorted(whole)
-        heavy = [each for each in pool if _compact_bytes(saved, each) > HEAVY_BYTES]
+        # A member without a refit brings the fits of all its folds.
+        light = sound_refits(board).intersection(pool)
+        heavy = [e for e in pool if e not in light or _compact_bytes(saved, e) > HEAVY_BYTES]
         weights = fewest_members(board, weights, [e for e in pool if e not in heavy], heavy)
     model = saved.blend(name, weights, refits_only=compact)
     write_whole(path, content := file.to_bytes(model))

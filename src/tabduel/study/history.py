@@ -3,12 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
 
 from tabduel.models.space import Params
-from tabduel.store.records import SCORED, Fit, Key, Status
+from tabduel.store.records import SCORED, SHORTENED, Fit, Key, Status, replaces
 from tabduel.study.arm import Arm, Job
 
 
@@ -17,6 +18,7 @@ class Past(NamedTuple):
     params: str
     seconds: float
     validation: float | None
+    note: str
 
 
 def _scopes(arm: Arm) -> tuple[object, ...]:
@@ -41,11 +43,15 @@ class History:
                         row.params,
                         row.fit_seconds + row.predict_seconds,
                         row.validation,
+                        row.note,
                     ),
                 )
 
     def record(self, fit: Fit) -> None:
-        self._add(fit.key, Past(fit.status, json.dumps(fit.params), fit.seconds, fit.validation))
+        earlier = self.past.get(fit.key)
+        if replaces(fit.status, earlier.status if earlier else None):
+            params = json.dumps(fit.params)
+            self._add(fit.key, Past(fit.status, params, fit.seconds, fit.validation, fit.note))
 
     def _add(self, key: Key, past: Past) -> None:
         arm = self.arms[key.arm]
@@ -75,7 +81,8 @@ class History:
             filter(None, (self.past.get(arm.fit_key(config, each)) for each in folds)), None
         )
         if past:
-            return arm.job(config, fold, json.loads(past.params))
+            shortened = past.note.partition(";")[0] if past.note.startswith(SHORTENED) else ""
+            return replace(arm.job(config, fold, json.loads(past.params)), note=shortened)
         lessons = self._lessons(arm, config, fold) if arm.learns(config) else []
         return arm.job(config, fold, arm.params(config, fold, lessons))
 

@@ -99,8 +99,9 @@ def _level_arms(
             {name: [(at, view.name) for at, view in each.items()] for name, each in levels.items()},
             {name: reason for name, reason in probes.items() if isinstance(reason, str)},
         )
-        plan = replace(plan, tasks=plan.tasks | {task.name: stored})
-        session.store.update(probes=plan)  # a ranking takes seconds, so a kill keeps it
+        if task.name not in plan.tasks:  # a ranking takes seconds, so a kill keeps it
+            plan = replace(plan, tasks=plan.tasks | {task.name: stored})
+            session.store.update(probes=plan)
     require_like_fits(session.store, leveled)
     plan = replace(plan, models=models)
     session.store.update(probes=plan)

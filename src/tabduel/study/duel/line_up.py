@@ -46,7 +46,10 @@ class LineUp:
         return folds * sum(self.trials.values()) + self.wasted
 
     def untried(self) -> list[Arm]:
-        return [arm for arm in self.arms if TrialKey(*arm.key, 0) not in self.tried]
+        defaults = {TrialKey(*arm.key, 0): arm for arm in self.arms}
+        return [
+            arm for each, arm in defaults.items() if not (each in self.tried or each in self.trials)
+        ]
 
     def options(self) -> Iterator[tuple[Arm, int]]:
         """Every model's default, the rest of the portfolio in its order, then each next draw."""

@@ -87,7 +87,7 @@ class DuelPlan:
             self._after_pilot(pilot, fit)
         elif fit.key.fold >= self.whole_folds and fit.status != Status.OK:
             self.most_folds = self.folds = min(self.folds, fit.key.fold)  # that fold stays unused
-        elif fit.status not in SCORED:
+        elif self.history.past[fit.key].status not in SCORED:
             line_up.trials.pop(trial, None)
         if trial in line_up.trials and fit.key not in self.pilots:
             line_up.measure(trial, self.folds)
@@ -151,14 +151,15 @@ class DuelPlan:
     def _pilot(self, arm: Arm, config: int, allowance: float, wall: float) -> Pilot:
         trial = TrialKey(*arm.key, config)
         first, *others = folds_without(self.history, trial, [Status.OK], self.folds)
-        job, waves = (
-            self.history.job(arm, config, first),
-            1 + math.ceil(len(others) / self.workers.size),
-        )
-        limit = min(allowance / (1 + len(others)), wall / waves)
-        return Pilot(
-            arm, job, limit, self.history.estimate(job), others, len(others) + 1 == self.folds
-        )
+        job = self.history.job(arm, config, first)
+        limit = min(allowance / (1 + len(others)), wall / self._waves(others))
+        # With TPE, each fold has parameters of its own, which the pilot's could not shorten.
+        resizable = len(others) + 1 == self.folds and not (job.note or arm.learns(config))
+        return Pilot(arm, job, limit, self.history.estimate(job), others, resizable)
+
+    def _waves(self, others: Sequence[int]) -> int:
+        """How many fits in a row a pilot and its other folds take."""
+        return 1 + math.ceil(len(others) / self.workers.size)
 
     def _start(self, pilot: Pilot) -> bool:
         key, line_up = pilot.full.key, self._line_up_of(pilot.full.key)
@@ -173,8 +174,9 @@ class DuelPlan:
         self.ran_out = self.ran_out or fit.status == Status.TRUNCATED
         per_fold = self._allowance(line_up) / self.folds + line_up.trials[trial]
         in_time = fit.status == Status.OK and HEADROOM * fit.seconds < self.end - time.time()
-        if (again := pilot.retry(fit)) and again.seconds < HEADROOM * per_fold:
-            self._start(again)
+        turn = (self.end - time.time()) / self._waves(pilot.others)
+        if (again := pilot.retry(fit)) and again.seconds < min(HEADROOM * per_fold, turn):
+            self._start(replace(again, limit=min(again.limit, turn)))
         elif in_time or (fit.status in SCORED and len(line_up.trials) == 1):
             limit = math.inf if fit.status == Status.OK else pilot.limit
             for fold in pilot.others:
