@@ -17,7 +17,7 @@ def axis(values: pd.Series) -> pd.Series:
         counts = values.value_counts().head(MOST_LEVELS)
         return pd.Series(counts.index[counts >= FEWEST_IN_LEVEL].sort_values())
     ranks = (np.arange(CELLS) + 0.5) / CELLS
-    return values.quantile(ranks).dropna().drop_duplicates().astype(values.dtype)
+    return values.quantile(ranks, "nearest").dropna().drop_duplicates().astype(values.dtype)
 
 
 def partial_dependence(
