@@ -16,7 +16,7 @@ from tabduel.fitted.member import Member
 from tabduel.models.encoding import Columns, Inputs
 from tabduel.tables.schema import Role
 
-PREDICTIONS_PER_ROW = 400  # of single fits; they buy the orders of the columns
+PREDICTIONS_PER_ROW = 800  # of single fits; they buy the orders of the columns
 FEWEST_ORDERS, MOST_ORDERS_PER_FIT = 3, 8  # each with its reverse
 CELLS_PER_PASS = 2**21
 ROWS_FOR_TYPICAL = 20_000
