@@ -39,6 +39,7 @@ def test_a_run_fits_and_scores_by_weight_and_a_model_that_cannot_declines(tmp_pa
     assert len(run.predict(churn(5))) == 5  # without the weights
     skipped = run.trials[run.trials.status == "skipped"].set_index("model").note
     assert skipped.str.endswith("takes no sample_weight").tolist() == [True, True]
+    assert result.declined["plugins:Stump"].startswith("its rows have weights")
     with pytest.raises(InputError, match="another table"):
         tabduel.compare(frame.assign(w=1), "churn", out=tmp_path, weight="w", **QUICK)
 

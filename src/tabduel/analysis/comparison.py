@@ -24,7 +24,7 @@ from tabduel.analysis.verdict import Verdict, decide, gap_between
 from tabduel.analysis.why.answer import Answer
 from tabduel.analysis.why.one_table import answer_for_table
 from tabduel.metrics import Metric
-from tabduel.store.records import Candidate
+from tabduel.store.records import DECLINED, Candidate
 from tabduel.store.results import Results
 from tabduel.store.spec import CompareSpec
 from tabduel.store.state import Effort, Recipe
@@ -63,6 +63,7 @@ class Comparison:
     decision: Decision | None  # for two classes
     coverage: Coverage | None  # for regression, given enough rows
     display_names: dict[str, str]  # for every model in `fits`; most are the model's own name
+    declined: dict[str, str]  # the models that would not take the table, with words to follow "as"
     weight: str | None  # the column that weights the rows in every score
 
     @classmethod
@@ -129,6 +130,7 @@ class Comparison:
             else None,
             coverage=None if classes else Coverage.of(board, ensembles[ALL].by_fold),
             display_names=results.display_names,
+            declined=_declined(board),
             weight=results.spec.weight,
         )
 
@@ -139,6 +141,13 @@ def _blends(board: Scoreboard) -> list[Blend]:
         for model in board.models
     }
     return blends(board.task, board.metric, members, board.families)
+
+
+def _declined(board: Scoreboard) -> dict[str, str]:
+    notes = zip(board.fits.model, board.fits.note, strict=True)
+    return {
+        model: note.removeprefix(DECLINED) for model, note in notes if note.startswith(DECLINED)
+    }
 
 
 def _pretraining(board: Scoreboard) -> Gap | None:

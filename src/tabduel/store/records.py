@@ -9,7 +9,7 @@ import numpy as np
 AS_IS = "as-is"  # the view of a table that no probe has changed
 ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
 SHORTENED = "to fit the budget, it trains for"  # how the note starts of a resized configuration
-DECLINED = "it declines this table"  # how the note starts of a skipped fit that time would not help
+DECLINED = "it declines this table, as "  # how the note starts of such a skipped fit
 UNSAVED = "it could not be saved"  # in the note of a fit that has scores, but no model
 
 

@@ -41,7 +41,7 @@ class Session:
             self.store.update(display_names=self.store.state.display_names | named)
         reasons = {arm: arm.model.declines(Problem.of(arm.task.table)) for arm in arms}
         self.store.add_fits(
-            arm.job(0, 0, arm.params(0, 0)).result(Status.SKIPPED, f"{DECLINED}, as {reason}")
+            arm.job(0, 0, arm.params(0, 0)).result(Status.SKIPPED, DECLINED + reason)
             for arm, reason in reasons.items()
             if reason
         )
