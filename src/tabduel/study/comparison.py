@@ -186,8 +186,9 @@ def _search(store: Store, arms: Sequence[Arm], resources: Resources) -> None:
     leaders = Leaders(arms[0].metric, len(task.split.folds), store.results().fits_of(AS_IS))
     keeper = ModelKeeper(store, arms)
     tested = sum(len(fold.test) for fold in (*task.split.folds, *task.split.spare))
-    for_report = 3 + 1e-6 * tested * len(arms) * max(1, len(task.table.schema.classes))
-    for_report += 0 if task.table.schema.classes else 1  # to measure the intervals' coverage
+    classes = len(task.table.schema.classes)
+    # Seconds. A regression's report also measures how well its intervals cover.
+    for_report = (2.5 if classes else 4) + 1e-6 * tested * len(arms) * max(1, classes)
     with open_session(store, resources, "search_effort") as session:
         keeper.repair(session)
         end, reserve = session.clock.end - for_report, for_report + keeper.reserve(session.clock)
