@@ -24,6 +24,7 @@ def test_it_lists_and_describes_every_parameter(name):
     [
         ("pass --header-row 0 or --date-order dmy.", "pass `header_row=0` or `date_order='dmy'`."),
         ("It can't use '--drop x'; try --drop.", "It can't use '--drop x'; try `drop`."),
+        ("pass --decimal , if so, or --decimal.", "pass `decimal=','` if so, or `decimal`."),
         ("a--b stays; give a larger --time.", "a--b stays; give a larger `time`."),
     ],
 )

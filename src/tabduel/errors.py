@@ -9,7 +9,7 @@ _QUOTED_OR_OPTION = re.compile(
     r"""(?<!\w)('.*?'|".*?")(?!\w)"""
     r"|(?<![^\s(])--(?P<name>[a-z][a-z-]*[a-z])"
     r"(?: (?:(?P<number>-?\d+(?:\.\d+)?)(?![\w:])"
-    r"|(?P<word>dmy|mdy|ymd|classification|regression|cpu|cuda|[\w.]+:\w+)\b))?"
+    r"|(?P<word>(?:dmy|mdy|ymd|classification|regression|cpu|cuda|file-order|[\w.]+:\w+)\b|[.,])))?"
 )
 
 

@@ -65,7 +65,8 @@ def caveats(result: Comparison) -> list[str]:
     failed = set(absent.model[absent.status == "failed"])
     if failed:
         notes.append(f"{listed(sorted(failed))} failed and did not compete.")
-    if unfinished := set(absent.model) - failed:
+    notes += [f"{model} did not compete, as {why}." for model, why in result.declined.items()]
+    if unfinished := set(absent.model) - failed - result.declined.keys():
         notes.append(
             f"{listed(sorted(unfinished))} did not finish in the budget and did not compete."
         )
