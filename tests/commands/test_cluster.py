@@ -87,7 +87,7 @@ def test_scores_equal_a_local_run_while_workers_join_and_die(dask, tmp_path):
         options = {**OPTIONS, "models": "linear,plugins:Crashes", "trials": 1}
         other = churn(seed=1)
         far = tabduel.compare(other, "churn", out=tmp_path / "far2", cluster=client, **options)
-        here = tabduel.compare(other, "churn", out=tmp_path / "here2", jobs=1, **options)
+        here = tabduel.compare(other, "churn", out=tmp_path / "here2", jobs=2, **options)
         assert far.trials[[*SCORES, "note"]].equals(here.trials[[*SCORES, "note"]])
         assert "its process was ended by SIGSEGV" in set(far.trials.note)
         assert len(client.nthreads()) == 2

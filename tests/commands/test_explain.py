@@ -37,11 +37,12 @@ def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describ
     expected = {"strong": 3 * 2**0.5, "weak": 2**0.5, "kind": 2**0.5, "=idle": 0}
     assert costs.to_dict() == pytest.approx(expected, abs=0.1)
     assert "'=idle" in (tmp_path / "importance.csv").read_text()
+    explained = set(run.result.recipe.weights())
     with pytest.raises(InputError, match="tabnet among its `models`"):
         run.explain(rows=additive(3))
-    extended = tabduel.compare(
-        additive(5000), "y", out=tmp_path, models="lightgbm", trials=1, **QUICK
-    )
+    options = {"out": tmp_path, "models": "linear", "trials": 8, **QUICK}
+    extended = tabduel.compare(additive(5000), "y", **options)
+    assert set(extended.result.recipe.weights()) != explained
     assert extended.importance is None
     assert not (tmp_path / "importance.csv").exists()
 

@@ -141,7 +141,7 @@ def test_a_run_that_cannot_grow_says_so_and_resumes(tmp_path):
         cwd=tmp_path,
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (250_000, 250_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (450_000, 450_000)),
     )
     assert (process.returncode, "Traceback" in process.stderr) == (1, False)
     assert "free space" in process.stderr

@@ -184,7 +184,7 @@ def fit_predictor(classes=2, deadline=None, **params):
     roles = {"side": Role.CATEGORICAL, "x": Role.NUMERIC, "scaled": Role.NUMERIC}
     encoder = Encoder.fit(frame, roles, MODEL.space("compact").encoding)
     inputs = encoder.transform(frame)
-    train = Rows(inputs.take(slice(50)), np.arange(50) % 2, inputs.take(slice(50, None)))
+    train = Rows(inputs.take(slice(50)), np.arange(50) % 2, unlabelled=inputs.take(slice(50, None)))
     predictor = Predictor.prepare(MODEL, {"max_epochs": 2, **params}, encoder, train, classes, 0)
     predictor.fit(train, None, deadline or Deadline())
     return predictor, inputs

@@ -1,6 +1,7 @@
 """The three experiments of Grinsztajn et al., as functions on arrays of rows × columns."""
 
 import warnings
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,8 +10,15 @@ BLOCK_CELLS = 2**18  # of the kernel matrix at a time, which stays in the proces
 
 def robust_covariance(X: np.ndarray, seed: int = 0) -> np.ndarray:
     """The minimum covariance determinant estimate, or the ordinary one if that is singular."""
+    X = np.asarray(X, np.float64)
+    return _robust_covariance(X.tobytes(), X.shape[1], seed).copy()
+
+
+@lru_cache(maxsize=16)  # it takes seconds, and every level and model of a fold asks for the same
+def _robust_covariance(cells: bytes, columns: int, seed: int) -> np.ndarray:
     from sklearn.covariance import MinCovDet
 
+    X = np.frombuffer(cells).reshape(-1, columns)
     try:
         with warnings.catch_warnings(action="ignore"):
             covariance = MinCovDet(random_state=seed).fit(X).covariance_
