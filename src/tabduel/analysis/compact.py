@@ -24,7 +24,10 @@ def held_out_losses(board: Scoreboard, weights: Weights) -> np.ndarray:
 def fewest_members(
     board: Scoreboard, whole: Weights, light: Sequence[Candidate], heavy: Sequence[Candidate]
 ) -> Weights:
-    """Add whichever member helps most until the loss is near enough, a `heavy` one only at need."""
+    """Add whichever member helps most until the loss is near enough, a `heavy` one only at need.
+
+    Of last members that are enough, one that spares loading PyTorch comes first.
+    """
     allowed = (1 + TOLERANCE) * held_out_losses(board, whole)
     chosen: list[Candidate] = []
     for pool in (light, heavy):
@@ -32,7 +35,8 @@ def fewest_members(
             blends = {each: final_weights(board, [*chosen, each]) for each in others}
             losses = {each: held_out_losses(board, blend) for each, blend in blends.items()}
             enough = [each for each in others if (losses[each] <= allowed).all()]
-            best = min(enough or others, key=lambda each: losses[each][-1])
+            plain = [each for each in enough if board.families[each.model] != "networks"]
+            best = min(plain or enough or others, key=lambda each: losses[each][-1])
             if enough:
                 return blends[best]
             chosen.append(best)

@@ -1,5 +1,6 @@
 """The command line: a thin shell over the Python calls, one module per command."""
 
+import gc
 import sys
 import time
 
@@ -9,4 +10,9 @@ STARTED = time.time()  # `--time` counts from here, before anything heavy is imp
 def main() -> None:
     from tabduel.cli.app import run
 
-    sys.exit(run(sys.argv[1:]))
+    # Full collections find nothing among the libraries' million objects, and cost half a second
+    # both while they are imported and at the exit.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
