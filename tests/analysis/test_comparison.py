@@ -14,7 +14,7 @@ from tabduel.analysis.fairness import Handicap
 from tabduel.decisions.rates import at_true_rates
 from tabduel.reporting import sentences
 from tabduel.reporting.caveats import caveats
-from tabduel.store.records import SHORTENED, UNSAVED
+from tabduel.store.records import DECLINED, SHORTENED, UNSAVED
 from tabduel.store.state import Effort, Setup
 
 ROWS = 5000
@@ -178,6 +178,30 @@ def test_an_unfair_duel_names_no_winner(tmp_path, seconds, change, cause, budget
     if cause:
         assert verdict.handicap == Handicap("networks", cause, budget)
         assert "--time" in sentences.evidence(result)
+
+
+@pytest.mark.parametrize(
+    ("family", "status", "note", "fair"),
+    [
+        ("networks", "skipped", "", False),
+        ("trees", "skipped", "", True),  # the leader won without it
+        ("networks", "failed", "", True),  # more time would not help
+        ("networks", "skipped", DECLINED + "it takes no weights", True),
+    ],
+)
+def test_no_family_loses_before_its_models_have_competed(tmp_path, family, status, note, fair):
+    contestants = {
+        ("t", "trees", 0, 1): off_by(0.3),
+        ("n", "networks", 0, 1): off_by(0.6),
+        ("absent", family, 0, 0): off_by(0.1),
+    }
+    with store_with(tmp_path, task_for(TARGET), "rmse", contestants) as store:
+        store.update(search_effort=Effort(seconds=60, workers=1, spent=60))
+        results = store.results()
+        results.fits.loc[results.fits.model == "absent", ["status", "note"]] = status, note
+        result = Comparison.of(results)
+    assert (result.verdict.outcome, result.verdict.fair) == ("trees" if fair else "undecided", fair)
+    assert ("some of the networks did not finish" in sentences.evidence(result)) != fair
 
 
 def test_no_winner_rests_on_one_mistyped_target(tmp_path):

@@ -63,6 +63,7 @@ class Comparison:
     decision: Decision | None  # for two classes
     coverage: Coverage | None  # for regression, given enough rows
     display_names: dict[str, str]  # for every model in `fits`; most are the model's own name
+    unfinished: list[str]  # the models that did not compete for lack of time
     declined: dict[str, str]  # the models that would not take the table, with words to follow "as"
     weight: str | None  # the column that weights the rows in every score
 
@@ -130,6 +131,7 @@ class Comparison:
             else None,
             coverage=None if classes else Coverage.of(board, ensembles[ALL].by_fold),
             display_names=results.display_names,
+            unfinished=sorted(board.unfinished),
             declined=_declined(board),
             weight=results.spec.weight,
         )

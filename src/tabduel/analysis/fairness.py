@@ -14,7 +14,7 @@ TRUNCATED_NEEDS = 3  # times the budget, as a truncated fit does not show how lo
 @dataclass(frozen=True)
 class Handicap:
     family: str
-    cause: str  # "truncated", "shortened", "compute" or "trials"
+    cause: str  # "truncated", "shortened", "unfinished", "compute" or "trials"
     seconds: float | None = None  # a time budget that should remove it
     trials: int | None = None
 
@@ -37,6 +37,8 @@ def handicap(board: Scoreboard, trailing: str, leading: str, blend: Ensemble) ->
         return Handicap(
             trailing, "shortened", budget(1.5 / max(map(board.lengths.__getitem__, members)))
         )
+    if any(board.families[model] == trailing for model in board.unfinished):
+        return Handicap(trailing, "unfinished", budget(TRUNCATED_NEEDS))
     own, other = (compute_seconds(board, family) for family in (trailing, leading))
     if own >= LEAST_COMPUTE * other:
         return None

@@ -15,6 +15,7 @@ from tabduel.metrics import METRICS, Metric, RowWeights
 from tabduel.store.records import (
     ALL_ROWS,
     AS_IS,
+    DECLINED,
     SCORED,
     SHORTENED,
     UNSAVED,
@@ -80,6 +81,16 @@ class Scoreboard:
     def contending(self) -> list[str]:
         """The families with a result, bar the baselines."""
         return sorted({self.families[model] for model in self.models} - {"baseline"}, reverse=True)
+
+    @property
+    def unfinished(self) -> set[str]:
+        """The models that did not compete for lack of time, rather than failing or declining."""
+        hopeless = {
+            fit.model
+            for fit in self.fits.itertuples()
+            if fit.status == Status.FAILED or fit.note.startswith(DECLINED)
+        }
+        return self.families.keys() - self.models - hopeless
 
     def models_of(self, family: str) -> list[str]:
         return [model for model in self.models if self.families[model] == family]

@@ -66,8 +66,8 @@ def caveats(result: Comparison) -> list[str]:
     if failed:
         notes.append(f"{listed(sorted(failed))} failed and did not compete.")
     notes += [f"{model} did not compete, as {why}." for model, why in result.declined.items()]
-    if unfinished := set(absent.model) - failed - result.declined.keys():
+    if result.unfinished:
         notes.append(
-            f"{listed(sorted(unfinished))} did not finish in the budget and did not compete."
+            f"{listed(result.unfinished)} did not finish in the budget and did not compete."
         )
     return notes

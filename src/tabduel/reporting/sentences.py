@@ -28,6 +28,7 @@ JUDGEMENTS = {
 HANDICAPS = {
     "truncated": "{} were stopped early by the time limit",
     "shortened": "{} had to train for less than their usual length",
+    "unfinished": "some of the {} did not finish in the budget",
     "compute": "{} had much less compute",
     "trials": "{} had fewer trials",
 }
