@@ -266,7 +266,7 @@ def test_one_column_settles_the_spelling_of_another(tmp_path):
         ("t.csv", 'x,y\n1,a\n2,"b\n3,c\n4,"d"\n5,e\n', "Line 3 opens a quote"),
         ("t.csv", bytes(range(256)), "not text"),
         ("t.csv", (CLEAN * 9).replace("ö", "o").encode("utf-16-le"), "`encoding`"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-9], "can't be read"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "can't be read"),
         ("t.parquet", CLEAN, "can't be read"),
         ("t.xlsx", CLEAN, "can't be read"),
         ("t.arff", CLEAN, "can't be read"),
