@@ -1,13 +1,11 @@
-"""AutoGluon's side of `duel.py`. It runs in AutoGluon's own environment."""
+"""AutoGluon's side of `duel.py`. It runs in AutoGluon's own environment, which has no Ray."""
 
-import os
 import sys
 from pathlib import Path
 
 import pandas as pd
 from autogluon.tabular import TabularPredictor
 
-os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 tables, out, target, problem, preset, seconds, cores = sys.argv[1:]
 train, test = (pd.read_csv(Path(tables, f"{part}.csv")) for part in ("train", "test"))
 classify = problem == "classification"
