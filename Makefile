@@ -33,7 +33,7 @@ lint: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev,cluster]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev,cluster,foundation]'
 	touch $@
 
 $(LOWEST)/.installed: pyproject.toml .ci/lowest_pins.py

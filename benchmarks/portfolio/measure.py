@@ -1,8 +1,8 @@
 """Fit every candidate on many tables at several sizes, into a run that resumes.
 
-    python benchmarks/portfolio/measure.py DATA RUN
+    PYTHONPATH=benchmarks python benchmarks/portfolio/measure.py DATA RUN
 
-DATA holds the benchmark's suites under `suite/`, and the files of `RAW` under `raw/`.
+DATA holds the benchmark's suites under `suite/`.
 """
 
 import sys
@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
+import development
 import numpy as np
-import pandas as pd
 from candidates import CANDIDATES
 
 from tabduel.metrics import choose_metric
@@ -28,30 +28,14 @@ from tabduel.tables.options import TableOptions
 from tabduel.tables.prepare import prepare_task
 from tabduel.tables.table import Fold
 
-# The first three are kept for the comparison with AutoGluon. The last is `houses` again.
-LEFT_OUT = {"Bioresponse", "diamonds", "MiamiHousing2016", "california"}
-RAW = {
-    "forest-cover-kaggle-train.csv.gz": "Cover_Type",
-    "Churn_Modelling.csv": "Exited",
-    "mammography.csv": "column_7",
-    "phoneme.csv": "column_6",
-}
-SMALL, LARGE, MOST_TEST_ROWS = (300, 800, 2000), (5000, 8000, 14_000), 5000
+SMALL, LARGE, MOST_TEST_ROWS = (400, 900, 2000), (4000, 7000, 10_000), 5000
 
 
 def tables(data):
-    """One version of each dataset, with categories if there is one, in a fixed random order."""
-    found = {}
-    for suite in ("clf_cat", "reg_cat", "clf_num", "reg_num"):
-        problem = "classification" if suite.startswith("clf") else "regression"
-        for path in sorted(Path(data, "suite", suite).glob("*.parquet")):
-            found.setdefault(path.stem, (path, pd.read_parquet(path).columns[-1], problem))
-    for file, target in RAW.items():
-        found[file.split(".")[0]] = (Path(data, "raw", file), target, "classification")
-    for name in np.random.default_rng(0).permutation(sorted(found.keys() - LEFT_OUT)):
-        path, target, problem = found[name]
+    for name, frame, target, problem in development.tables(data):
         options = TableOptions(problem=problem)
-        yield prepare_task(path, target, options, seed=0, max_rows=lambda _: 30_000)
+        task = prepare_task(frame, target, options, seed=0, max_rows=lambda _: 30_000)
+        yield replace(task, name=name)
 
 
 def cut_down(task, rows):
@@ -78,7 +62,7 @@ def arms_of(task, store):
 if __name__ == "__main__":
     data, run = sys.argv[1:]
     with (
-        open_resources(ResourceOptions(trials=1, fit_limit="40s")) as resources,
+        open_resources(ResourceOptions(trials=1, fit_limit="20s")) as resources,
         Store.start(
             Path(run), BenchmarkSpec("grinsztajn", "medium", 0, "compact", "random", True)
         ) as store,
@@ -86,7 +70,7 @@ if __name__ == "__main__":
     ):
         arms = []
         for task, small, large in zip(tables(data), cycle(SMALL), cycle(LARGE)):
-            sizes = [small, large] if len(task.split.folds[0].train) > 2 * SMALL[-1] else [small]
+            sizes = [small, large] if len(task.split.folds[0].train) > LARGE[0] else [small]
             arms += [arm for rows in sizes for arm in arms_of(cut_down(task, rows), store)]
         history = History(arms, store.fits())
         jobs = [

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import QuantileTransformer
 
-from tabduel.models import MLPRegressor, derived, scaling
+from tabduel.models import MLPRegressor, dates_and_texts, scaling
 from tabduel.models.encoding import GAUSSIAN, Encoder, Encoding
 from tabduel.tables.schema import Role
 
@@ -145,7 +145,10 @@ def test_a_value_is_scaled_alike_alone_and_in_a_batch(train, new, scale):
 @given(st.lists(st.datetimes(), min_size=1, max_size=5))
 def test_the_calendar_agrees_with_python(moments):
     expected = [[m.month, m.day, m.weekday(), m.hour + m.minute / 60] for m in moments]
-    assert derived.calendar(np.array(moments, "datetime64[us]"), "us")[:, 1:].tolist() == expected
+    assert (
+        dates_and_texts.calendar(np.array(moments, "datetime64[us]"), "us")[:, 1:].tolist()
+        == expected
+    )
 
 
 def test_a_whole_text_is_hashed_as_scikit_learn_would_unless_a_limit_was_saved():
@@ -154,9 +157,9 @@ def test_a_whole_text_is_hashed_as_scikit_learn_would_unless_a_limit_was_saved()
     )
     hasher = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 4), n_features=4096)
     directions = np.random.default_rng(0).normal(size=(4096, 3))
-    whole = derived.embed_text(texts, directions, None)
+    whole = dates_and_texts.embed_text(texts, directions, None)
     np.testing.assert_allclose(whole, hasher.transform(texts) @ directions)
-    first, second, _ = derived.embed_text(texts, directions, 1000)
+    first, second, _ = dates_and_texts.embed_text(texts, directions, 1000)
     assert first.tolist() == second.tolist() != whole[0].tolist()
 
 

@@ -17,6 +17,7 @@ from tabduel.analysis.ensemble import Ensemble, ensemble_within_folds
 from tabduel.analysis.gap import Gap
 from tabduel.analysis.importance import Importance
 from tabduel.analysis.leaderboard import Entry, all_metrics, leaderboard
+from tabduel.analysis.other_families import Standing, standings
 from tabduel.analysis.recipe import current_recipe, sound_refits
 from tabduel.analysis.recommendation import Recommendation, recommend
 from tabduel.analysis.scoreboard import Scoreboard, finished_board
@@ -43,6 +44,7 @@ class Comparison:
     sample: int | None  # the rows used, if the budget did not allow all
     over_represented: list[float] | None  # each class in that sample
     verdict: Verdict
+    other_families: dict[str, Standing]
     recommendation: Recommendation
     leaderboard: list[Entry]
     constant: dict[str, float | None]  # a constant guess's scores, by metric
@@ -99,6 +101,7 @@ class Comparison:
             sample=state.setup.sample,
             over_represented=over_representation(results),
             verdict=verdict,
+            other_families=standings(board, contestants),
             recommendation=advice,
             leaderboard=leaderboard(board),
             constant=constant,

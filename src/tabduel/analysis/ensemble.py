@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from tabduel.analysis.scoreboard import Scoreboard
+from tabduel.decisions.calibration import best_power, sharpened
 from tabduel.metrics import FLOOR, Metric, RowWeights, true_class_probability
 from tabduel.store.records import Candidate
 from tabduel.store.state import Weights
@@ -39,10 +40,28 @@ class Ensemble:
         return {each: total / len(self.by_fold) for each, total in totals.most_common()}
 
 
-def blended(board: Scoreboard, weights: Weights, fold: int, part: str) -> np.ndarray:
-    """A blend's predictions for a fold's "validation" or "test" rows."""
+def _mixed(board: Scoreboard, weights: Weights, fold: int, part: str) -> np.ndarray:
     members = (w * getattr(board.predictions(each, fold), part) for each, w in weights.items())
     return np.sum(list(members), axis=0)
+
+
+def calibration(board: Scoreboard, weights: Weights, folds: Sequence[int], part: str) -> float:
+    """The power that a blend's probabilities are raised to. A lone configuration stays as it is."""
+    if len(weights) < 2 or not (
+        board.metric.classification and board.results.state.setup.calibrated
+    ):
+        return 1.0
+    table, rows = board.task.table, np.concatenate([board.rows(part)[fold] for fold in folds])
+    mixed = np.concatenate([_mixed(board, weights, fold, part) for fold in folds])
+    kept = np.unique(rows, return_index=True)[1]  # a row is evidence only once
+    kept = kept[:: len(kept) // MOST_ROWS + 1]
+    return best_power(table.target[rows[kept]], mixed[kept], table.weights_at(rows[kept]))
+
+
+def blended(board: Scoreboard, weights: Weights, fold: int, part: str) -> np.ndarray:
+    """A blend's predictions for a fold's "validation" or "test" rows, calibrated on the former."""
+    power = calibration(board, weights, [fold], "validation")
+    return sharpened(_mixed(board, weights, fold, part), power)
 
 
 def linear_part(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:

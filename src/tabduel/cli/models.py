@@ -7,7 +7,9 @@ from tabduel.cli import options
 
 
 def models(
-    names: Annotated[str, typer.Argument(metavar="[A,B,C]", help="Models or groups.")] = "all",
+    names: Annotated[
+        str, typer.Argument(metavar="[A,B,C]", help="Models or groups.")
+    ] = "all,foundation",
     space: options.SpaceName = "compact",
 ) -> None:
     """List the models and their search spaces."""

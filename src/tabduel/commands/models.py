@@ -37,7 +37,9 @@ def _row(model: Model, space_name: str) -> dict[str, Any]:
 
 
 @documented()
-def list_models(models: str | Iterable[str] = "all", space: str = "compact") -> pd.DataFrame:
+def list_models(
+    models: str | Iterable[str] = "all,foundation", space: str = "compact"
+) -> pd.DataFrame:
     """One row per model, with its default, what its search varies, and its portfolio.
 
     Examples

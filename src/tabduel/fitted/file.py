@@ -46,6 +46,7 @@ class _Manifest:
     name: str
     versions: dict[str, str]
     schema: dict[str, Any]
+    power: float
     seen: dict[str, Any]
     typical: Typical
     over_represented: list[float] | None
@@ -66,6 +67,7 @@ def to_bytes(model: FittedModel) -> bytes:
         model.name,
         installed_versions(member.model for member in model.members),
         model.schema.to_json(),
+        model.power,
         model.seen,
         model.typical,
         None if model.over_represented is None else list(model.over_represented),
@@ -102,6 +104,7 @@ def from_bytes(content: bytes, trust: str | Iterable[str] = ()) -> FittedModel:
         name=manifest.name,
         schema=Schema.from_json(manifest.schema),
         members=members,
+        power=manifest.power,
         seen=manifest.seen,
         typical=manifest.typical,
         over_represented=manifest.over_represented,

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from tabduel.errors import InputError, TabduelError
 from tabduel.models.predictor import Predictor
 from tabduel.models.registry import get_model, is_plugin
+from tabduel.models.versions import library_version
 
 Versions = Mapping[str, str]  # by each library's import name
 
@@ -61,7 +61,7 @@ def installed_versions(models: Iterable[str]) -> dict[str, str]:
     """Of the libraries that these models predict with."""
     own = (library for name in models for library in get_model(name).libraries)
     libraries = dict.fromkeys(["tabduel", "numpy", *own])
-    return {name: str(import_module(name).__version__) for name in libraries}
+    return {name: library_version(name) for name in libraries}
 
 
 def require_same_predictions(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabduel.decisions.calibration import sharpened
 from tabduel.decisions.costs import require_two_classes
 from tabduel.decisions.intervals import Intervals
 from tabduel.decisions.rates import at_true_rates
@@ -36,6 +37,7 @@ class FittedModel:
     name: str  # as `--model` takes it
     schema: Schema = field(repr=False)
     members: Sequence[Member] = field(repr=False)
+    power: float = field(repr=False)  # calibrates the blend's probabilities
     seen: dict[str, Any] = field(repr=False)  # for `Novelties`
     typical: Typical = field(repr=False)  # the row that reasons start from
     # Per class, its share of the training sample over its share of the table, if they differ.
@@ -103,7 +105,7 @@ class FittedModel:
         chunks = [np.tensordot(weights, each, 1) for each in by_member(self.members, columns)]
         classes = len(self.schema.classes)
         total = np.concatenate(chunks) if chunks else np.zeros((0, classes) if classes else 0)
-        return at_true_rates(total, self.over_represented)
+        return at_true_rates(sharpened(total, self.power), self.over_represented)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model's file, so it is checked on loading as a file is."""

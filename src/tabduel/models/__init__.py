@@ -14,6 +14,7 @@ _NETWORKS = (
     "CNN1D",
     "TabM",
     "RealMLP",
+    "Terrace",
 )
 _EXPORTS = {
     f"{network}{kind}": "tabnet.estimators" if network == "TabNet" else "estimators"

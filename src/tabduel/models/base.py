@@ -10,10 +10,10 @@ import numpy as np
 
 from tabduel.models.devices import usable_threads
 from tabduel.models.encoding import Inputs, State
-from tabduel.models.space import Params, Space
+from tabduel.models.space import Params, Space, learners_own
 from tabduel.tables.table import Table
 
-Family = Literal["trees", "networks", "baseline", "other"]
+Family = Literal["trees", "networks", "foundation", "baseline", "other"]
 LARGE_BATCH = 2000  # rows; on fewer, threads cost more than they save
 
 
@@ -138,6 +138,8 @@ class Model:
     # Why it cannot take a table, in words that follow "as", or None. A learner must use the rows'
     # weights unless its model declines a weighted table.
     declines: Callable[[Problem], str | None] = _accepts_all
+    # The digest of the pretrained weights for so many classes, which it fetches if need be.
+    pretrained: Callable[[int], str] | None = None
     display_name: str | None = None  # for reports, in place of `name`
     revision: int = 1  # raise it when a change alters the model's fits
     keeps_rows: bool = False  # a saved fit holds training rows, or may
@@ -150,6 +152,14 @@ class Model:
     def space(self, name: str) -> Space:
         return self.spaces.get(name, self.spaces["compact"])
 
+    def seconds(self, params: Params, size: Size) -> float:
+        """`cost`, and that of any derived columns."""
+        if not params.get("derived"):
+            return self.cost(params, size)
+        wider = replace(size, columns=size.columns + min(2 * size.columns, 20))
+        choosing = min(size.rows, 30_000) * (2e-5 + 3e-7 * size.columns) * min(size.outputs, 4)
+        return 0.05 + choosing + self.cost(params, wider)
+
     def with_defaults(self, params: Params) -> Params:
         """With the learner's defaults, so that a stored configuration outlives a change to them."""
         return self._unfitted(params).params | params
@@ -161,4 +171,4 @@ class Model:
         return self._unfitted(params).shortened(share, rows)
 
     def _unfitted(self, params: Params) -> Learner:
-        return self.learner({name: each for name, each in params.items() if name != "target"}, 2, 0)
+        return self.learner(learners_own(params), 2, 0)

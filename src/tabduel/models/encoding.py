@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from tabduel.models import derived, ranks, scaling
+from tabduel.models import dates_and_texts, ranks, scaling
 from tabduel.tables.schema import Role
 
 State = dict[str, np.ndarray]
@@ -26,6 +26,16 @@ def pack_json(value: Any) -> np.ndarray:
 
 def unpack_json(array: np.ndarray) -> Any:
     return json.loads(array.tobytes())
+
+
+def prefixed(name: str, state: State) -> State:
+    return {f"{name}/{key}": array for key, array in state.items()}
+
+
+def part_of(state: Mapping[str, np.ndarray], name: str) -> State:
+    """Undo `prefixed`."""
+    prefix = f"{name}/"
+    return {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,8 @@ class Encoding:
 # The built-in networks' own. Unbounded, next year's date would land in the far tail, where a
 # network has seen no rows.
 GAUSSIAN = Encoding("gaussian", bounded=True)
+# What derived columns are worked out from.
+UNCHANGED = Encoding("raw", keep_missing=True, max_levels=100_000)
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,13 @@ class Inputs:
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, numeric=self.numeric[rows], codes=self.codes[rows])
+
+    def followed_by(self, other: Self) -> Self:
+        numeric, codes = (
+            np.vstack([self.numeric, other.numeric]),
+            np.vstack([self.codes, other.codes]),
+        )
+        return replace(self, numeric=numeric, codes=codes)
 
     def matrix(self) -> np.ndarray:
         """Numeric columns, then codes, as one float32 array."""
@@ -91,7 +110,7 @@ class Encoder:
             if role == Role.CATEGORICAL
         }
         arrays = {
-            f"text{position}": derived.fit_text(frame[name], encoding.text_limit)
+            f"text{position}": dates_and_texts.fit_text(frame[name], encoding.text_limit)
             for position, (name, role) in enumerate(roles.items())
             if role == Role.TEXT
         }
@@ -109,8 +128,15 @@ class Encoder:
         return encoder
 
     def transform(self, columns: Columns) -> Inputs:
+        return self._encode(self._numbers(columns), columns)
+
+    def transform_numbers(self, numbers: np.ndarray) -> Inputs:
+        """For an encoder of numeric columns alone, from rows × columns."""
+        return self._encode(np.where(np.isinf(numbers), np.nan, numbers), {})
+
+    def _encode(self, numbers: np.ndarray, columns: Columns) -> Inputs:
         encoding, arrays = self.encoding, self.arrays
-        numbers = self._with_ranks(self._numbers(columns))
+        numbers = self._with_ranks(numbers)
         if encoding.bounded:
             numbers = scaling.clip(numbers, arrays["range"][0], arrays["range"][1])
         marks = []
@@ -177,9 +203,9 @@ class Encoder:
             numbers[:, positions] = np.array([columns[name] for name in names]).T
         for name, directions in self._derived.items():
             numbers[:, self._spans[name]] = (
-                derived.calendar(columns[name], encoding.time_unit)
+                dates_and_texts.calendar(columns[name], encoding.time_unit)
                 if directions is None
-                else derived.embed_text(columns[name], directions, encoding.text_limit)
+                else dates_and_texts.embed_text(columns[name], directions, encoding.text_limit)
             )
         numbers[np.isinf(numbers)] = np.nan
         return numbers
@@ -242,7 +268,9 @@ class Encoder:
         for name, role in self.roles.items():
             if name in self._derived:
                 directions = self._derived[name]
-                width = derived.CALENDAR_PARTS if directions is None else directions.shape[1]
+                width = (
+                    dates_and_texts.CALENDAR_PARTS if directions is None else directions.shape[1]
+                )
             else:
                 width = int(role == Role.NUMERIC)
             spans[name], start = slice(start, start + width), start + width

@@ -10,8 +10,18 @@ import numpy as np
 
 from tabduel.models import scaling
 from tabduel.models.base import Deadline, Learner, Model, Rows
-from tabduel.models.encoding import Columns, Encoder, Inputs, State, pack_json, unpack_json
-from tabduel.models.space import Params
+from tabduel.models.derived.learner import WithDerivedColumns
+from tabduel.models.encoding import (
+    Columns,
+    Encoder,
+    Inputs,
+    State,
+    pack_json,
+    part_of,
+    prefixed,
+    unpack_json,
+)
+from tabduel.models.space import Params, learners_own
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,12 @@ class TargetCoder:
         return probabilities
 
 
+def _learner(model: Model, params: Params, classes: int, seed: int) -> Learner:
+    learner = model.learner(learners_own(params), classes, seed)
+    encoding = model.space("compact").encoding
+    return WithDerivedColumns(learner, encoding) if params.get("derived") else learner
+
+
 @dataclass(frozen=True)
 class Predictor:
     encoder: Encoder
@@ -70,13 +86,12 @@ class Predictor:
         metric: str | None = None,
     ) -> Self:
         """A predictor that is ready to `fit` on `train`."""
-        params = dict(params)
-        scale: scaling.Scale = params.pop("target", "standard")
+        scale: scaling.Scale = params.get("target", "standard")
         scale = "absolute" if (scale, metric) == ("standard", "mae") else scale
         coder = TargetCoder.fit(train.target, classes, scale)
         if coder.learner_classes == 1:
             raise ValueError("the training rows hold only one class")
-        learner = model.learner(params, coder.learner_classes, seed)
+        learner = _learner(model, params, coder.learner_classes, seed)
         learner.device, learner.metric = device, metric
         learner.warm_up()
         return cls(encoder, coder, learner)
@@ -102,25 +117,23 @@ class Predictor:
         setup = [learner.params, learner.seed, coder.classes, coder.scale]
         arrays = {"setup": pack_json(setup), "target": coder.fitted}
         arrays["length"] = np.array(learner.length)
-        for part, state in (("encoder", self.encoder.state()), ("learner", learner.state())):
-            arrays |= {f"{part}/{key}": array for key, array in state.items()}
-        return arrays
+        return (
+            arrays
+            | prefixed("encoder", self.encoder.state())
+            | prefixed("learner", learner.state())
+        )
 
     @classmethod
     def from_arrays(
         cls, model: Model, arrays: Mapping[str, np.ndarray], threads: int | None = None
     ) -> Self:
         """`threads` predict a large batch: by default OMP_NUM_THREADS, or else one a core."""
-
-        def part(prefix: str) -> State:
-            return {k.removeprefix(prefix): arrays[k] for k in arrays if k.startswith(prefix)}
-
         params, seed, classes, scale = unpack_json(arrays["setup"])
         coder = TargetCoder(classes, scale, arrays["target"])
-        learner = model.learner(params, coder.learner_classes, seed)
+        learner = _learner(model, params, coder.learner_classes, seed)
         learner.length, learner.threads = int(arrays["length"]), threads
-        learner.restore(part("learner/"))
-        return cls(Encoder.restore(part("encoder/")), coder, learner)
+        learner.restore(part_of(arrays, "learner"))
+        return cls(Encoder.restore(part_of(arrays, "encoder")), coder, learner)
 
     def to_bytes(self) -> bytes:
         """A NumPy `.npz` archive of plain arrays: nothing in it is pickled."""

@@ -27,9 +27,10 @@ MODULES = {
     "cnn-1d": "networks.cnn_1d",
     "tabm": "networks.tabm",
     "realmlp": "networks.realmlp",
+    "terrace": "networks.terrace.model",
 }
-# Variants that an option brings in. They are in no group.
-EXTRAS = {"tabnet-pretrained": "networks.tabnet.pretrained"}
+# Outside the group "all": a variant that an option brings in, and models that need a download.
+EXTRAS = {"tabnet-pretrained": "networks.tabnet.pretrained", "tabicl": "foundation.tabicl"}
 GROUPS = {
     "default": (
         "linear",
@@ -40,6 +41,7 @@ GROUPS = {
         "mlp",
         "resnet",
         "tabm",
+        "terrace",
     ),
     "grinsztajn": (
         "random-forest",
@@ -52,6 +54,7 @@ GROUPS = {
         "saint",
     ),
     "shwartz-ziv": ("xgboost", "tabnet", "node", "dnf-net", "cnn-1d", "catboost", "svm"),
+    "foundation": ("tabicl",),
     "all": tuple(MODULES),
 }
 

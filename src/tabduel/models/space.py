@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tabduel.models.encoding import Encoding
+from tabduel.models.encoding import UNCHANGED, Encoding
 
 Params = dict[str, Any]
 
@@ -138,11 +138,16 @@ class ZeroOr:
 Search = Mapping[str, Distribution]
 
 
+def learners_own(params: Params) -> Params:
+    return {name: each for name, each in params.items() if name not in ("target", "derived")}
+
+
 @dataclass(frozen=True)
 class Space:
     """A model's default configuration, what a search varies, and the input that it expects.
 
-    One parameter is not the learner's: `target` says how a regression target is scaled.
+    Two parameters are not the learner's: `target` says how a regression target is scaled, and
+    `derived` adds derived columns.
     """
 
     encoding: Encoding
@@ -152,6 +157,9 @@ class Space:
     classification: Search = field(default_factory=dict)  # searched for this problem only
     regression: Search = field(default_factory=dict)
     for_users: Params = field(default_factory=dict)  # overrides in a model that is handed back
+
+    def encoding_for(self, params: Params) -> Encoding:
+        return UNCHANGED if params.get("derived") else self.encoding
 
     def dimensions(self, classify: bool) -> Search:
         return {**self.search, **(self.classification if classify else self.regression)}

@@ -27,6 +27,7 @@ INK, MUTED, GRID, ACCENT = "#1c2430", "#5d6878", "#e8ebf0", "#2563a8"
 FAMILY_COLOURS = {
     "trees": "#1b7f5c",
     "networks": "#6a4bc4",
+    "foundation": "#0b7fab",
     "baseline": "#7a8494",
     "other": "#c2660a",
 }
@@ -34,6 +35,7 @@ FAMILY_COLOURS = {
 SHADES = {
     "trees": ("#14694a", "#5cb85c", "#c99700", "#17a5a5", "#8a6d3b", "#9db800"),
     "networks": ("#5b3bb8", "#d1499b", "#3b8beb", "#b08ae8", "#1f3a93", "#e8828a", "#8c1d5b"),
+    "foundation": ("#0b7fab", "#6cc3e0"),
     "baseline": ("#7a8494", "#39414d"),
     "other": ("#e07b00", "#b3261e", "#000000"),
     "ensemble": (INK,),

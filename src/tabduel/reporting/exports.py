@@ -50,6 +50,7 @@ def comparison_summary(result: Comparison, snippets: Mapping[str, Snippet]) -> d
         "metric": result.metric.name,
         "verdict": asdict(result.verdict)
         | {"text": f"{sentences.headline(result)}. {sentences.evidence(result)}"},
+        "other_families": {name: asdict(each) for name, each in result.other_families.items()},
         "caveats": caveats(result),
         "findings": [asdict(finding) for finding in table.findings],
         "recommendation": asdict(result.recommendation)

@@ -2,6 +2,7 @@
 
 from tabduel.analysis.comparison import ALL, PRETRAINING_PAIR, Comparison
 from tabduel.analysis.fairness import Handicap
+from tabduel.analysis.other_families import Standing
 from tabduel.analysis.verdict import FAMILIES, HANDFUL, Side, Verdict
 from tabduel.reporting import decision_sentences
 from tabduel.reporting.format import counted, duration, listed, number, percent
@@ -24,6 +25,12 @@ JUDGEMENTS = {
     "undecided": "A gap of that size may be chance.",
     "few rows": f"But {HANDFUL} rows hold most of the error, so no winner is named.",
     "no skill": "But a guess that ignores every column does as well or better.",
+}
+STANDINGS = {
+    "ahead": ", which is more than chance",
+    "behind": ", which is more than chance",
+    "tie": ", too little to matter",
+    "undecided": ", which may be chance",
 }
 HANDICAPS = {
     "truncated": "{} were stopped early by the time limit",
@@ -56,7 +63,11 @@ def headline(result: Comparison) -> str:
         absent = [family for family in FAMILIES if family not in result.verdict.sides]
         return f"No verdict: {listed(absent)} have no result"
     ahead, behind = result.verdict.order
-    return HEADLINES[case].format(ahead=ahead, behind=behind)
+    duel = HEADLINES[case].format(ahead=ahead, behind=behind)
+    better = [name for name, each in result.other_families.items() if each.outcome == "ahead"]
+    if better and case not in ("few rows", "no skill"):
+        return f"{listed(better).capitalize()} models beat both trees and networks. Of those two: {duel[0].lower()}{duel[1:]}"
+    return duel
 
 
 def _best_score(result: Comparison) -> float:
@@ -123,6 +134,10 @@ def gist(result: Comparison) -> str:
     said = [f"On rows that they never saw, {standing}.", *_judgement(result)]
     if cost and _case(result) in ("tie", "undecided"):
         said.append(f"At worst, choosing {ahead} means {_plain_amount(result, cost)}.")
+    for family, other in result.other_families.items():
+        own, amount = f"{family} models", _plain_amount(result, other.difference)
+        first, second = (own, other.against) if other.difference >= 0 else (other.against, own)
+        said.append(f"{second.capitalize()} had {amount} than {first}{STANDINGS[other.outcome]}.")
     return " ".join(said)
 
 
@@ -261,8 +276,20 @@ def on_the_model(result: Comparison) -> dict[str, str]:
     )
 
 
+def _standing(result: Comparison, standing: Standing) -> str:
+    side = "ahead of" if standing.difference >= 0 else "behind"
+    return (
+        f"They score {number(standing.score)}: {_amount(result, standing.difference)} {side} "
+        f"{standing.against}{STANDINGS[standing.outcome]}. Their lead's 95% interval is "
+        f"{_range(result, *standing.interval)}."
+    )
+
+
 def on_the_duel(result: Comparison) -> dict[str, str]:
-    return _those_said(
+    others = result.other_families.items()
+    return {
+        f"{name.capitalize()} models": _standing(result, each) for name, each in others
+    } | _those_said(
         {
             "What is at stake": _stakes(result),
             "What would settle it": _what_settles(result),

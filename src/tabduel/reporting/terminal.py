@@ -20,7 +20,7 @@ from tabduel.reporting.format import duration, number, to_type
 from tabduel.reporting.glossary import direction, meaning
 from tabduel.reporting.names import Result, for_display
 
-FAMILY_STYLES = {"trees": "green", "networks": "magenta"}
+FAMILY_STYLES = {"trees": "green", "networks": "magenta", "foundation": "blue"}
 
 
 def plain(text: object, style: str = "") -> Text:

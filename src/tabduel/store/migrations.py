@@ -112,6 +112,7 @@ def _lift_notes(notes: Json) -> Json:
         "refits": refits | {"judged_on_test": refits["judged_on"] == "test"},
         "contestant_size": 1,
         "most_fits": None,
+        "calibrated": False,
     }
     lifted["margin"] = notes.get("margin", 0.01)
     if recipe := notes.get("recipe"):

@@ -48,6 +48,7 @@ class Setup:
     folds: int = 0  # that it began with; 0 for the split's own
     contestant_size: int = 5  # the most configurations that a family's contestant blends
     most_fits: int | None = 48  # that a model handed back aims to hold
+    calibrated: bool = True  # a blend's probabilities are scaled by a temperature
 
 
 class Member(NamedTuple):

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from tabduel.metrics import Metric
-from tabduel.models.base import Model, Size
-from tabduel.models.derived import TEXT_COMPONENTS
+from tabduel.models.base import Model, Problem, Size
+from tabduel.models.dates_and_texts import TEXT_COMPONENTS
 from tabduel.models.encoding import Encoding
 from tabduel.models.plugin import source_digest
 from tabduel.models.registry import is_plugin
@@ -50,6 +50,10 @@ class Job:
     turn: float = math.inf  # the same, to leave time for other jobs; overrunning it is no fault
     note: str = ""  # that it was shortened
     end: float = math.inf  # the same as a moment, on the clock of `time.time`
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.space.encoding_for(self.params)
 
     def result(self, status: Status, note: str = "", **measured: Any) -> Fit:
         about = (self.key, self.identity, self.model.family, self.params)
@@ -129,7 +133,7 @@ class Arm:
 
     def cost(self, params: Params) -> float:
         """The model's own estimate of one fit's seconds."""
-        return self.model.cost(params, self.size)
+        return self.model.seconds(params, self.size)
 
     def shortened(self, params: Params, share: float) -> Params:
         return self.model.shortened(params, share, self.size.rows)
@@ -142,6 +146,10 @@ class Arm:
     def _definition(self) -> tuple[int, dict[str, Any], str | None, str | None]:
         encoding = dict(asdict(self.space.encoding).items() - asdict(Encoding()).items())
         source = source_digest(self.model.name) if is_plugin(self.model.name) else None
+        if self.model.pretrained and not self.model.declines(
+            problem := Problem.of(self.task.table)
+        ):
+            source = self.model.pretrained(problem.classes)
         return self.model.revision, encoding, self.objective, source
 
     def job(self, config: int, fold: int, params: Params) -> Job:

@@ -24,12 +24,15 @@ def check_search(space: str, seed: int = 0, search: str = "random") -> None:
 
 
 def require_willing(models: Sequence[Model], table: Table) -> list[Model]:
-    """The models that do not decline the table, of which there must be one."""
+    """The models that do not decline the table, of which there must be one, with their weights."""
     reasons = {model.name: model.declines(Problem.of(table)) for model in models}
     if all(reasons.values()):
         name, reason = next(iter(reasons.items()))
         raise InputError(f"{name} declines this table, as {reason}; choose other --models.")
-    return [model for model in models if not reasons[model.name]]
+    willing = [model for model in models if not reasons[model.name]]
+    for fetch in filter(None, (model.pretrained for model in willing)):
+        fetch(len(table.schema.classes))
+    return willing
 
 
 def require_like_fits(store: Store, arms: Sequence[Arm]) -> None:
@@ -39,6 +42,7 @@ def require_like_fits(store: Store, arms: Sequence[Arm]) -> None:
         arm = by_key.get(key.arm)
         if arm and arm.job(key.config, key.fold, params).identity != identity:
             what = "code" if is_plugin(key.model) else "encoding or training"
+            what = "checkpoint" if arm.model.pretrained else what
             raise InputError(
                 f"The {what} of {key.model} has changed since {store.folder} used it, and unlike "
                 "fits are never mixed; leave it out of --models, or start a run with another --out."

@@ -17,6 +17,7 @@ from tabduel.models.base import Deadline, Rows
 from tabduel.models.devices import device_for
 from tabduel.models.encoding import Encoder
 from tabduel.models.predictor import Predictor
+from tabduel.models.versions import library_version
 from tabduel.probes.view import FoldData
 from tabduel.store.records import UNSAVED, Fit, Predictions, Status
 from tabduel.store.snapshot import row_hashes
@@ -47,13 +48,13 @@ def new_cache() -> cachetools.LRUCache:
 
 
 def _encoding_key(task: Task, job: Job) -> tuple:
-    return job.key.task, job.key.view, job.key.fold, job.space.encoding
+    return job.key.task, job.key.view, job.key.fold, job.encoding
 
 
 def encode(task: Task, job: Job) -> Encoded:
     view, fold = job.view, job.key.fold
     data = view.apply(FoldData.of(task, view.rows(task.split, fold)), fold)
-    encoder = Encoder.fit(data.train.features, data.roles, view.encoding(job.space.encoding))
+    encoder = Encoder.fit(data.train.features, data.roles, view.encoding(job.encoding))
     parts = (data.train, data.validation, data.test)
     return Encoded(encoder, *(Rows(encoder.transform(x), y, weight) for x, y, weight in parts))
 
@@ -111,7 +112,9 @@ def describe(error: Exception) -> str:
 def _judge(job: Job, predictor: Predictor, rows: Encoded, seconds: float, truncated: bool) -> Fit:
     started, parts = time.monotonic(), (rows.validation, rows.test)
     precision = np.float32 if predictor.coder.classes else np.float64
-    predicted = [predictor.predict_encoded(part.inputs).astype(precision) for part in parts]
+    # In one pass, as a foundation model reads all its training rows for each.
+    both = predictor.predict_encoded(rows.validation.inputs.followed_by(rows.test.inputs))
+    predicted = np.split(both.astype(precision), [len(rows.validation.target)])
     predict_seconds = time.monotonic() - started
     metric = METRICS[job.metric]
     scores = [
@@ -129,7 +132,8 @@ def _judge(job: Job, predictor: Predictor, rows: Encoded, seconds: float, trunca
             saved = predictor.to_bytes()
         except Exception as error:  # its scores still count
             note = f"{UNSAVED}, so predict cannot use it ({describe(error)})"
-    versions = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+    used = (name for name in (*LIBRARIES, *job.model.libraries) if name in sys.modules)
+    versions = {name: library_version(name) for name in used}
     return job.result(
         Status.TRUNCATED if truncated else Status.OK,
         note,

@@ -49,7 +49,8 @@ def _wanted(
     jobs = []
     done = {member: json.loads(fit.params) for member, fit in board.refits().items()}
     for member in members:
-        seconds = growth(board.task.split) * board.fit_seconds.loc[member].mean()
+        measured = board.fit_seconds.loc[member] + board.predict_seconds.loc[member]
+        seconds = growth(board.task.split) * measured.mean()
         if (arm := arms.get(member.model)) and time.time() + seconds < end:
             params = refit_params(store, board, arm.model, member)
             job = replace(arm, view=AllRows()).job(

@@ -27,8 +27,9 @@ def _first_costs(
     for model in models:
         for config, params in enumerate(portfolio.configurations(model.name, model.space(space))):
             place = config > 0, portfolio.turn(model.name, config)
-            options[model.family].append((place, model.cost(params, size)))
-    options.pop("baseline", None)
+            options[model.family].append((place, model.seconds(params, size)))
+    for family in ("baseline", "foundation"):  # the one costs little, and the other can decline
+        options.pop(family, None)
     return [sum(seconds for _, seconds in sorted(each)[:count]) for each in options.values()]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from tabduel.analysis.base_rates import over_representation
 from tabduel.analysis.coverage import held_out_rows
 from tabduel.analysis.decision import shipped_threshold
+from tabduel.analysis.ensemble import calibration
 from tabduel.analysis.recipe import current_recipe, fit_weights
 from tabduel.analysis.scoreboard import finished_board
 from tabduel.decisions.intervals import Intervals
@@ -84,6 +85,7 @@ class SavedModels:
             name=name,
             schema=schema,
             members=[self.member(key, weight) for key, weight in fits.items()],
+            power=calibration(board, weights, board.folds, board.held_out),
             seen=Novelties.summarize(training),
             typical=typical_row(training, schema.roles),
             over_represented=over_representation(board.results),

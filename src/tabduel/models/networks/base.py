@@ -44,8 +44,8 @@ class Network(nn.Module):
     def initialise(self, numeric: Tensor, codes: Tensor) -> None:
         """Set, from the training rows, whatever depends on data. It must live in `state_dict`."""
 
-    def see_target(self, target: Tensor) -> None:
-        """Like `initialise`, for whatever depends on the training targets."""
+    def see_rows(self, numeric: Tensor, codes: Tensor, target: Tensor) -> None:
+        """Like `initialise`, for whatever depends on the training targets too."""
 
     def loss(self, numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
         """The training loss. Override it to add a penalty."""
@@ -110,6 +110,10 @@ class Settings:
 
     def optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
         return AdamW(parameters, self.learning_rate, self.weight_decay)
+
+    def optimiser_for(self, network: Network) -> torch.optim.Optimizer:
+        """Override it to treat some of the parameters differently."""
+        return self.optimiser(network.parameters())
 
     def schedule(self, network: Network, optimiser: torch.optim.Optimizer, steps: int) -> Schedule:
         """`steps` is the number of steps in an epoch."""

@@ -19,6 +19,7 @@ from tabduel.models.networks.realmlp import (
 from tabduel.models.networks.resnet import ResNetSettings
 from tabduel.models.networks.saint import SAINTSettings
 from tabduel.models.networks.tabm import TabMSettings
+from tabduel.models.networks.terrace.model import TerraceSettings
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -99,6 +100,16 @@ class TabMClassifier(Classifier, TabMSettings):
 @dataclass(kw_only=True, eq=False, repr=False)
 class TabMRegressor(Regressor, TabMSettings):
     """TabM with piecewise-linear embeddings, for numbers."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TerraceClassifier(Classifier, TerraceSettings):
+    """Gated staircase embeddings with a resolution for each column, for classes."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TerraceRegressor(Regressor, TerraceSettings):
+    """Gated staircase embeddings with a resolution for each column, for numbers."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -130,7 +130,7 @@ class RealMLP(Network):
                 layer.initialise(x)
             x = layer(x)
 
-    def see_target(self, target: Tensor) -> None:
+    def see_rows(self, numeric: Tensor, codes: Tensor, target: Tensor) -> None:
         if target.is_floating_point():
             self.target_range.copy_(torch.stack(target.aminmax(dim=0)))
 

@@ -120,7 +120,7 @@ class SAINT(Network):
         self.context_numeric.copy_(numeric[chosen])
         self.context_codes.copy_(codes[chosen])
 
-    def see_target(self, target: Tensor) -> None:
+    def see_rows(self, numeric: Tensor, codes: Tensor, target: Tensor) -> None:
         if self.single_logit and target.is_floating_point():
             raise ValueError("single_logit is for classes; turn it off for two numeric targets.")
 

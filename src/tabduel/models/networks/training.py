@@ -110,13 +110,13 @@ def train_network(
     The result has each epoch's loss on `stop`, or on the training rows without one.
     """
     settings = settings.for_columns(data.numeric.shape[1] + data.codes.shape[1])
-    network.see_target(data.target)
+    network.see_rows(*data.tensors)
     network.absolute_error = metric == "mae"
     network, rows = network.to(device), len(data.target)
     tensors = [part.to(device) for part in data.tensors]
     edges = batch_edges(rows, settings.rows_per_batch(rows))
     parameters = list(network.parameters())
-    optimiser = settings.optimiser(parameters)
+    optimiser = settings.optimiser_for(network)
     schedule = settings.schedule(network, optimiser, len(edges) - 1)
 
     def run_epoch() -> float:

@@ -8,7 +8,7 @@ from tabduel.metrics import true_class_probability
 from tabduel.models.base import Deadline, Learner, Rows
 from tabduel.models.encoding import Encoding, Inputs
 from tabduel.models.sklearn_learner import SklearnLearner
-from tabduel.models.space import Params
+from tabduel.models.space import Params, learners_own
 from tabduel.models.stopping import EarlyStopping, metric_loss
 
 NATIVE = Encoding("centred", keep_missing=True)
@@ -37,7 +37,7 @@ def fewer_rounds(params: Params, share: float, rows: int) -> Params:
 
 def library_part(params: Params) -> Params:
     """A configuration without the parameters that are tabduel's and not the library's."""
-    return {name: each for name, each in params.items() if name not in ("patience", "target")}
+    return {name: each for name, each in learners_own(params).items() if name != "patience"}
 
 
 def objective(names: tuple[str, str, str, str], classes: int, metric: str | None) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tabduel.metrics import Metric
-from tabduel.models.derived import calendar
+from tabduel.models.dates_and_texts import calendar
 from tabduel.models.space import Params
 from tabduel.models.trees.boosting import objective
 from tabduel.models.trees.lightgbm import OBJECTIVES

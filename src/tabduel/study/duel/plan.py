@@ -13,7 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from tabduel.store.records import SCORED, Fit, Key, Status, TrialKey
+from tabduel.reporting.format import duration
+from tabduel.store.records import DECLINED, SCORED, Fit, Key, Status, TrialKey
 from tabduel.study.arm import Arm, Job
 from tabduel.study.duel.line_up import LineUp, folds_without
 from tabduel.study.duel.pilot import HEADROOM, LEAST_LENGTH, Pilot
@@ -57,6 +58,8 @@ class DuelPlan:
         self.started: dict[Key, float] = {}
         self.pilots: dict[Key, Pilot] = {}
         self.considered: set[TrialKey] | None = None  # for refits, once those have begun
+        if "foundation" in self.line_ups and len(self.line_ups) > 1:
+            self._decline_if_too_slow("foundation")
 
     def next(self) -> Job | Fit | None:
         if not self.queue:
@@ -79,7 +82,7 @@ class DuelPlan:
     def finished(self, fit: Fit) -> None:
         self.promised.pop(fit.key, None)
         self.started.pop(fit.key, None)
-        if fit.key.arm not in self.history.arms:  # a refit
+        if fit.key.arm not in self.history.arms or fit.note.startswith(DECLINED):  # or a refit
             return
         self.history.record(fit)
         line_up, trial = self._line_up_of(fit.key), fit.key.trial
@@ -211,6 +214,19 @@ class DuelPlan:
         self.considered = self._trials().keys() - under_way
         for job, seconds in refits.jobs():
             self._enqueue(job, seconds)
+
+    def _decline_if_too_slow(self, family: str) -> None:
+        """A fit that can be neither shortened nor stopped would only cost the others their time."""
+        line_up = self.line_ups[family]
+        allowance, wall = self._allowance(line_up), self._wall_seconds()
+        pilots = [self._pilot(arm, 0, allowance, wall) for arm in line_up.untried()]
+        if line_up.trials or any(pilot.is_affordable for pilot in pilots):
+            return
+        del self.line_ups[family]
+        for pilot in pilots:
+            need = duration(HEADROOM * self.folds * pilot.seconds)
+            reason = f"its folds need about {need} of worker time, more than its share of --time"
+            self.queue.append(pilot.full.result(Status.SKIPPED, DECLINED + reason))
 
     def _skip_untried(self) -> None:
         """So that the report can say why a model never ran."""

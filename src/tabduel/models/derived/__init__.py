@@ -1,0 +1,1 @@
+"""Columns worked out from other columns, which any learner can take. See `learner.py`."""

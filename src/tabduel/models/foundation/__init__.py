@@ -1,0 +1,1 @@
+"""Pretrained models that predict with the training rows as their context."""

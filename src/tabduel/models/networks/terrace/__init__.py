@@ -1,0 +1,1 @@
+"""terrace: a network for uninformative columns, meaningful axes and irregular functions."""
