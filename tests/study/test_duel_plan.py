@@ -11,7 +11,7 @@ from simulation import SPACE, TASK, model, simulate
 
 from tabduel.metrics import METRICS
 from tabduel.probes.view import AllRows
-from tabduel.store.records import SHORTENED
+from tabduel.store.records import DECLINED, SHORTENED
 from tabduel.study import portfolio
 from tabduel.study.arm import Arm
 from tabduel.study.budget import Budget
@@ -154,3 +154,18 @@ def test_a_big_table_loses_folds_before_it_loses_rows(monkeypatch):
     assert afforded(300) == (None, 3)  # 64 s a fold, in 65% of the time
     assert 0.9 * 33_900 <= afforded(100)[0] <= 33_900
     assert affordable_rows(task.table, models, "compact", Budget(None, 1, 2)) is None
+
+
+def test_a_foundation_model_too_slow_for_its_share_declines_and_costs_the_duel_nothing():
+    slow = model("f", "foundation", 30)
+    fits, _, _ = duel([*line_up(1), slow], 120)
+    (declined,) = [fit for fit in fits if fit.key.model == "f"]
+    assert declined.note.startswith(DECLINED)
+    assert len(fits) - 1 == pytest.approx(len(duel(line_up(1), 120)[0]), rel=0.05)
+    assert any(fit.key.model == "f" for fit in duel([*line_up(1), slow], 1200)[2])
+
+
+def test_a_foundation_model_never_shrinks_the_sample():
+    table, budget = task_for(np.arange(40_000.0)).table, Budget(60, None, 2)
+    slow = model("f", "foundation", 1e6)
+    assert affordable_rows(table, [*line_up(1), slow], "compact", budget) is None

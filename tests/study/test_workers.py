@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from fakes import TASK, job
 
+from tabduel.study import resources
 from tabduel.study.workers.local import Processes
 
 
@@ -34,3 +35,14 @@ def test_a_worker_that_started_early_finds_a_plug_in_beside_the_users_files(tmp_
         (refused,) = workers.collect(timeout=120)
     assert (fit.status, fit.note) == ("ok", "")
     assert "another version of the estimator's file" in refused.note
+
+
+def test_workers_are_bounded_by_memory_unless_their_number_is_given(monkeypatch):
+    monkeypatch.setattr(resources.loky, "cpu_count", lambda **_: 64)
+    monkeypatch.setattr(resources, "free_memory", lambda: 8 * 2**30)
+    with resources.open_resources(resources.ResourceOptions(trials=1)) as opened:
+        assert opened.workers.size == 10
+        assert opened.for_table(cells=30_000_000).budget.workers == opened.workers.size == 2
+        assert opened.for_table(cells=10**9).workers.size == 1
+    with resources.open_resources(resources.ResourceOptions(trials=1, jobs=20)) as opened:
+        assert opened.for_table(cells=10**9).workers.size == 20

@@ -112,8 +112,14 @@ class Scoreboard:
     def params(self, candidate: Candidate, fold: int) -> dict:
         return json.loads(self._params.at[tuple(candidate), fold])
 
+    def has_derived_columns(self, candidate: Candidate) -> bool:
+        return bool(self.params(candidate, 0).get("derived"))
+
     def champion_params(self, model: str) -> list[dict]:
-        return [self.params(pick, fold) for fold, pick in enumerate(self.champions([model]))]
+        """Without derived columns, which would hide what the model itself can learn."""
+        picks = (min(self.ranked([model], f), key=self.has_derived_columns) for f in self.folds)
+        chosen = (self.params(pick, fold) for fold, pick in enumerate(picks))
+        return [{name: each for name, each in own.items() if name != "derived"} for own in chosen]
 
     def at(self, table: pd.DataFrame, picks: Sequence[Candidate]) -> np.ndarray:
         """One of the tables' values for each fold's pick."""

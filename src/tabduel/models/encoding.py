@@ -195,7 +195,7 @@ class Encoder:
     def _numbers(self, columns: Columns) -> np.ndarray:
         """Every column but the categorical ones, as a new array of floats."""
         (names, positions), encoding = self._given, self.encoding
-        rows = len(columns[next(iter(self.roles))])
+        rows = len(columns[next(iter(self.roles))] if self.roles else columns)
         numbers = np.empty((rows, len(self._number_sources)))
         if names and isinstance(columns, pd.DataFrame):
             numbers[:, positions] = columns[names].to_numpy(np.float64, na_value=np.nan)

@@ -66,7 +66,8 @@ def headline(result: Comparison) -> str:
     duel = HEADLINES[case].format(ahead=ahead, behind=behind)
     better = [name for name, each in result.other_families.items() if each.outcome == "ahead"]
     if better and case not in ("few rows", "no skill"):
-        return f"{listed(better).capitalize()} models beat both trees and networks. Of those two: {duel[0].lower()}{duel[1:]}"
+        rest = duel[0].lower() + duel[1:]
+        return f"{listed(better).capitalize()} models beat trees and networks. Without them, {rest}"
     return duel
 
 

@@ -75,7 +75,8 @@ def compared(
     forward = table.order_by is not None  # each of its folds tests on another time
 
     def choose_sample(loaded: Table) -> int | None:
-        nonlocal sample
+        nonlocal sample, resources
+        resources = resources.for_table(loaded.features.size)
         willing = [each for each in models if not each.declines(Problem.of(loaded))]
         sample = affordable_rows(loaded, willing, options.space, resources.budget, forward)
         return sample

@@ -11,15 +11,19 @@ from tabduel.study.refitting import refit_params
 WEIGHTED = (
     "# The run weighted its rows: give fit those weights over their mean, in sample_weight.\n"
 )
+DERIVED = "# The run also gave this model derived columns, so it may score worse without them.\n"
 
 
 def booster_snippets(store: Store) -> dict[str, Snippet]:
     board = finished_board(store.results())
     recipe, classes, snippets = current_recipe(board), len(board.task.table.schema.classes), {}
-    note = "" if store.spec.weight is None else WEIGHTED
+    weighted = "" if store.spec.weight is None else WEIGHTED
     for name in board.models_of("trees"):
-        best, model = recipe.best(name), None if is_plugin(name) else get_model(name)
-        if best and model and model.library_params and model.snippet:
+        saved = [each for each in board.ranked([name]) if each in recipe.candidates]
+        model = None if is_plugin(name) else get_model(name)
+        if saved and model and model.library_params and model.snippet:
+            best = min(saved, key=board.has_derived_columns)
+            note = weighted + (DERIVED if board.has_derived_columns(best) else "")
             try:
                 given = refit_params(store, board, model, best), classes, board.metric.name
             except TabduelError:  # a damaged model file must not cost the run its report

@@ -88,7 +88,7 @@ class LevelMeans:
         centred = outputs - np.average(outputs, axis=0, weights=weight)
         terms = np.column_stack([centred * weight[:, None], weight, np.ones(len(cells))])
         totals = cell_sums(cells, terms)
-        shared = pd.factorize(cells * FOLDS + random.integers(FOLDS, size=len(cells)))[0]
+        shared = pd.factorize(cells * FOLDS + random.permutation(len(cells)) % FOLDS)[0]
         own = _encodings(totals[cells] - cell_sums(shared, terms)[shared])
         common = totals[:, -1] >= FEWEST_ROWS
         table = _encodings(np.vstack([totals[common], 0 * totals[:1]]))

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from tabduel.models.base import Family
 from tabduel.reporting.format import duration
 from tabduel.store.records import DECLINED, SCORED, Fit, Key, Status, TrialKey
 from tabduel.study.arm import Arm, Job
@@ -215,7 +216,7 @@ class DuelPlan:
         for job, seconds in refits.jobs():
             self._enqueue(job, seconds)
 
-    def _decline_if_too_slow(self, family: str) -> None:
+    def _decline_if_too_slow(self, family: Family) -> None:
         """A fit that can be neither shortened nor stopped would only cost the others their time."""
         line_up = self.line_ups[family]
         allowance, wall = self._allowance(line_up), self._wall_seconds()

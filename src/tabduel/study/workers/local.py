@@ -74,6 +74,13 @@ class Processes:
         """Start them all now, so that they import while the command reads its table."""
         self._idle = [_Worker(slot) for slot in self._slots]
 
+    def shrink(self, size: int) -> None:
+        """Before any job is submitted."""
+        self.size, self._slots = size, set(sorted(self._slots)[:size])
+        for worker in [each for each in self._idle if each.slot not in self._slots]:
+            self._idle.remove(worker)
+            worker.close()
+
     def kill(self) -> None:
         """Another thread may call this: `collect` then reports the fits as failed."""
         for worker in self._idle + self._busy:

@@ -38,7 +38,7 @@ class CoarseSteps(nn.Module):
 
 
 class FineTables(nn.Module):
-    """A table of heights for each of the few numbers with the most detail, at its own resolution."""
+    """A table of heights, of its own resolution, for each of the numbers with most detail."""
 
     columns: Tensor
     reach: Tensor  # the share of a table's knots that is in use

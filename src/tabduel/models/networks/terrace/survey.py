@@ -1,4 +1,4 @@
-"""What the training rows say of each column, before any training: its signal, and how fine it is."""
+"""What the training rows say of each column before any training: its signal, and how fine."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -33,12 +33,12 @@ class Survey:
         evidence = np.array([left_out_gain(each, outputs)[1] for each in cells])
 
         # An additive fit by backfitting. Without the others' noise, a weak column shows too.
-        residuals, effects = outputs, dict.fromkeys(np.flatnonzero(evidence > 2), np.zeros(()))
-        for at in [*np.argsort(-evidence)[: len(effects)]] * 2:
+        residuals, effects = outputs, [np.zeros(())] * len(cells)
+        for at in [*np.argsort(-evidence)[: np.count_nonzero(evidence > 2)]] * 2:
             residuals = residuals + effects[at]
             effects[at] = _cell_means(cells[at], residuals)
             residuals = residuals - effects[at]
-        beside = [left_out_gain(e, residuals + effects.get(at, 0))[1] for at, e in enumerate(cells)]
+        beside = [left_out_gain(c, residuals + e)[1] for c, e in zip(cells, effects, strict=True)]
 
         resolution, detail = np.zeros(numeric.shape[1], int), np.zeros(numeric.shape[1])
         for at, column in enumerate(numeric.T):
