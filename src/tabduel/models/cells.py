@@ -2,6 +2,7 @@
 
 import numpy as np
 
+ROUNDING = 1e-6
 SHRINKAGE = 10  # rows at the overall mean, that every cell's mean starts from
 
 
@@ -31,6 +32,6 @@ def left_out_gain(cells: np.ndarray, residuals: np.ndarray) -> tuple[float, floa
     agreement = (weights * (sums**2 - squares)).sum()
     chance = 2 * (weights**2 * (squares**2 - cell_sums(cells, residuals**4))).sum()
     guesses = (((sums[cells] - residuals) * weights[cells]) ** 2).sum()
-    if agreement <= 0 or chance <= 0:
+    if agreement <= ROUNDING * squares.sum() or chance <= 0:
         return 0.0, 0.0
     return agreement**2 / guesses / squares.sum(), agreement / chance**0.5

@@ -69,7 +69,8 @@ def compared(
     data: Source, target: str, table: TableOptions, options: CompareOptions, resources: Resources
 ) -> Iterator[tuple[Store, list[Model]]]:
     """Run or resume the study, and give its store, still locked, and the models asked for."""
-    models, sample = get_models(options.models), None  # the workers import meanwhile
+    models, sample = get_models(options.models), None
+    resources.preload(models)  # while the table is read and audited
     costs = None if options.costs is None else Costs.parse(options.costs)
 
     forward = table.order_by is not None  # each of its folds tests on another time

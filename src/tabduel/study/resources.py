@@ -2,7 +2,7 @@
 
 import importlib.util
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,6 +11,7 @@ import loky
 from rich.console import Console
 
 from tabduel.errors import InputError
+from tabduel.models.base import Model
 from tabduel.models.devices import check_device
 from tabduel.study.budget import DEFAULT_FIT_LIMIT, Budget
 from tabduel.study.workers import Workers
@@ -45,6 +46,10 @@ class Resources:
     memory: int | None = (
         None  # bytes, free at the start, if the number of workers is ours to choose
     )
+
+    def preload(self, models: Iterable[Model]) -> None:
+        if isinstance(self.workers, Processes):
+            self.workers.preload(list(dict.fromkeys(n for each in models for n in each.libraries)))
 
     def for_table(self, cells: int) -> Self:
         """With no more workers than memory holds, when each fits a table of so many cells."""

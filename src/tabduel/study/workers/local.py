@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 
@@ -73,6 +74,12 @@ class Processes:
     def start(self) -> None:
         """Start them all now, so that they import while the command reads its table."""
         self._idle = [_Worker(slot) for slot in self._slots]
+
+    def preload(self, libraries: Sequence[str]) -> None:
+        """Those that have started import these now, rather than within their first jobs."""
+        for worker in self._idle:
+            with suppress(OSError):
+                worker.pipe.send((sys.path, list(libraries)))
 
     def shrink(self, size: int) -> None:
         """Before any job is submitted."""

@@ -47,8 +47,18 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
+def _preload(libraries: list[str], connection: Connection) -> None:
+    for name in libraries:
+        if not connection.poll():  # a job that waits comes first
+            with suppress(Exception):  # the fit that needs it will say so
+                importlib.import_module(name)
+
+
 def serve(connection: Connection, parent: int, slot: int) -> None:
-    """Answer each import path and pickled (job, task or None if sent before) with a fit."""
+    """Answer each import path and pickled (job, task or None if sent before) with a fit.
+
+    In place of the pickle may come a list of libraries to import, which gets no answer.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     multiprocessing.current_process().daemon = False  # so that a plug-in may start processes
@@ -60,6 +70,9 @@ def serve(connection: Connection, parent: int, slot: int) -> None:
             importlib.import_module("tabduel.study.fitting")
         while True:
             sys.path[:], message = connection.recv()
+            if isinstance(message, list):
+                _preload(message, connection)
+                continue
             from tabduel.models.devices import release_memory
             from tabduel.study.fitting import new_cache, run_fit
 
