@@ -56,18 +56,18 @@ def learn(size, tables, pool, order=()):
         champion = regret(tables, "champion", of_family(candidates, family))
         return (champion + regret(tables, "ensemble", candidates)) / 2
 
-    models = dict.fromkeys(each.model for each in pool)
-    defaults = [min((c for c in pool if c.model == model), key=worth) for model in models]
-    order = list(order) or [min(of_family(defaults, family), key=worth) for family in FAMILIES]
+    order = list(order) or [min(of_family(pool, family), key=worth) for family in FAMILIES]
     growing = list(FAMILIES)
     while growing:
         family = min(growing, key=lambda name: sum(map(seconds.get, of_family(order, name))))
         counts, now = Counter(each.model for each in order), joint_regret(order, family)
-        waiting = [each for each in of_family(defaults, family) if each not in order]
+        waiting = [each for each in of_family(pool, family) if not counts[each.model]]
         others = (c for c in of_family(pool, family) if counts[c.model] < MOST_PER_MODEL)
         options = waiting or [each for each in others if each not in order]
         gains = {each: now - joint_regret([*order, each], family) for each in options}
-        if useful := waiting or [each for each in options if gains[each] > LEAST_GAIN]:
+        if waiting:  # every model must compete, even if it adds nothing
+            order.append(max(waiting, key=lambda c: gains[c] - DOUBLING[size] * np.log2(seconds[c])))
+        elif useful := [each for each in options if gains[each] > LEAST_GAIN]:
             order.append(max(useful, key=lambda each: gains[each] / seconds[each]))
         else:
             growing.remove(family)
