@@ -66,7 +66,9 @@ def learn(size, tables, pool, order=()):
         options = waiting or [each for each in others if each not in order]
         gains = {each: now - joint_regret([*order, each], family) for each in options}
         if waiting:  # every model must compete, even if it adds nothing
-            order.append(max(waiting, key=lambda c: gains[c] - DOUBLING[size] * np.log2(seconds[c])))
+            order.append(
+                max(waiting, key=lambda c: gains[c] - DOUBLING[size] * np.log2(seconds[c]))
+            )
         elif useful := [each for each in options if gains[each] > LEAST_GAIN]:
             order.append(max(useful, key=lambda each: gains[each] / seconds[each]))
         else:

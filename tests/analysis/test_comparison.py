@@ -204,6 +204,22 @@ def test_no_family_loses_before_its_models_have_competed(tmp_path, family, statu
     assert ("some of the networks did not finish" in sentences.evidence(result)) != fair
 
 
+@pytest.mark.parametrize(
+    ("competed", "first", "fair"), [("nop", "n", True), ("no", "n", False), ("nop", "z", False)]
+)
+def test_three_models_with_the_first_choice_stand_for_a_family(tmp_path, competed, first, fair):
+    contestants = {(name, "networks", 0, 1): off_by(0.6) for name in competed + "z"}
+    contestants["t", "trees", 0, 1] = off_by(0.3)
+    with store_with(tmp_path, task_for(TARGET), "rmse", contestants) as store:
+        store.update(
+            search_effort=Effort(seconds=60, workers=1, spent=60),
+            setup=replace(store.state.setup, portfolio=(("t", {}), (first, {}))),
+        )
+        results = store.results()
+        results.fits.loc[results.fits.model == "z", "status"] = "skipped"
+        assert Comparison.of(results).verdict.fair == fair
+
+
 def test_no_winner_rests_on_one_mistyped_target(tmp_path):
     target = np.where(np.arange(ROWS) == 77, 1e6, TARGET)
     polluted = {("t", "trees", 0, 1): off_by(100), ("n", "networks", 0, 1): off_by(300)}

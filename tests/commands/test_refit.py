@@ -37,7 +37,7 @@ def late_change(rows=600):
 def test_it_learns_from_the_latest_rows_and_no_trial_does(tmp_path, capsys, model):
     frame = late_change()
     run = tabduel.compare(frame, "y", order_by="day", out=tmp_path, models=model, **QUICK)
-    assert run.predict(frame.tail(20)).y.mean() == pytest.approx(7.5, abs=1.2)  # the refit's share
+    assert run.predict(frame.tail(20)).y.mean() == pytest.approx(8, abs=1.2)  # the refit's share
     assert "new" not in capsys.readouterr().err
     assert run.trials.view.tolist() == ["as-is"] * 5
     assert run.trials.test.iloc[-1] > 5
@@ -88,8 +88,8 @@ def test_given_test_rows_never_shape_it(tmp_path):
 @pytest.mark.parametrize(
     ("status", "loss", "share"),
     [
-        (Status.OK, 0.9, 0.5),
-        (Status.OK, 1.01, 0.5),
+        (Status.OK, 0.9, 0.8),
+        (Status.OK, 1.01, 0.8),
         (Status.OK, 1.1, 0),
         (Status.TRUNCATED, 0.9, 0),
     ],

@@ -250,7 +250,8 @@ from tabduel.models.registry import EXTRAS, MODULES, get_model
 def imported():
     slow = {"torch", "scipy.stats", "sklearn", "skops", "xgboost", "lightgbm", "catboost"}
     return slow & set(sys.modules)
-for name, module in (MODULES | EXTRAS).items():
+models = (MODULES | EXTRAS).items()
+for name, module in sorted(models, key=lambda each: each[1].startswith("networks")):
     get_model(name)
     assert imported() == ({"torch"} if module.startswith("networks") else set()), name"""
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -63,7 +63,7 @@ def test_a_line_up_comes_first_then_folds_then_draws():
     first_repeat = next(n for n, fit in enumerate(fits) if fit.key.fold == 5)
     first_draw = next(n for n, fit in enumerate(fits) if fit.key.config == 3)
     before = Counter(fit.family for fit in fits[:first_repeat] if fit.key.fold == 0)
-    assert before == {"trees": 5, "networks": 5}
+    assert before == {"trees": 7, "networks": 6}  # all that networks have
     assert {fit.key.model for fit in fits[:25]} == set(FAMILIES)
     assert max(fit.key.fold for fit in fits[:first_draw]) == 19
 
@@ -131,6 +131,24 @@ def test_refits_run_late_and_whole():
     assert [fits[n].status for n in places] == ["ok"] * 3
     assert sum(fit.fit_seconds for fit in fits[: places[0]]) > 0.7 * 2 * 200
     assert ended <= 200
+
+
+def test_a_refit_too_long_for_the_time_kept_back_starts_as_soon_as_it_can():
+    arm = Arm(TASK, "", model("a", "trees", 16), SPACE, METRICS["rmse"], 0, AllRows())
+    wanted = iter([[(arm.job(0, 4, SPACE.default), 16)]])
+    models = [model("a", "trees", 8), *line_up(1)[1:]]
+    fits, *_ = duel(models, 60, Refits(2, lambda: next(wanted, [])), folds=3)
+    (place,) = [n for n, fit in enumerate(fits) if fit.key.view == "all-rows"]
+    assert fits[place].status == "ok"
+    assert place < len(fits) - 1
+
+
+def test_a_familys_first_choice_is_shortened_rather_than_passed_over():
+    models = [model("a", "trees", 1), model("m", "networks", 12), model("n", "networks", 1)]
+    _, _, competing = duel(models, 60)
+    first = [fit for fit in competing if fit.key.candidate == ("m", 0)]
+    assert first
+    assert all(fit.note.startswith(SHORTENED) and fit.params["effort"] >= 0.4 for fit in first)
 
 
 def by_rows(name, family, per_thousand):

@@ -7,6 +7,7 @@ from tabduel.analysis.ensemble import Ensemble
 from tabduel.analysis.scoreboard import Scoreboard
 
 LEAST_COMPUTE = 0.7  # of the leading family's
+ENOUGH_MODELS = 3
 SPENT = 0.8  # a search that ended before this share of its time had nothing left to try
 TRUNCATED_NEEDS = 3  # times the budget, as a truncated fit does not show how long it would run
 
@@ -24,6 +25,15 @@ def compute_seconds(board: Scoreboard, family: str) -> float:
     return float(fits.fit_seconds.sum() + fits.predict_seconds.sum())
 
 
+def _lacks_a_model(board: Scoreboard, family: str) -> bool:
+    """One that did not finish may be its best, unless its first choice and others competed."""
+    missing = {model for model in board.unfinished if board.families[model] == family}
+    order = (model for model, _ in board.results.state.setup.portfolio)
+    first = next((model for model in order if board.families.get(model) == family), None)
+    competed = board.models_of(family)
+    return bool(missing) and (first not in competed or len(competed) < ENOUGH_MODELS)
+
+
 def handicap(board: Scoreboard, trailing: str, leading: str, blend: Ensemble) -> Handicap | None:
     """`blend` is the trailing family's contestant. A leader's handicap only adds to its lead."""
     effort, members = board.results.state.search_effort, blend.weights
@@ -37,7 +47,7 @@ def handicap(board: Scoreboard, trailing: str, leading: str, blend: Ensemble) ->
         return Handicap(
             trailing, "shortened", budget(1.5 / max(map(board.lengths.__getitem__, members)))
         )
-    if any(board.families[model] == trailing for model in board.unfinished):
+    if _lacks_a_model(board, trailing):
         return Handicap(trailing, "unfinished", budget(TRUNCATED_NEEDS))
     own, other = (compute_seconds(board, family) for family in (trailing, leading))
     if own >= LEAST_COMPUTE * other:

@@ -18,8 +18,11 @@ def cell_sums(cells: np.ndarray, values: np.ndarray, count: int = 0) -> np.ndarr
 
 def quantile_cells(values: np.ndarray, count: int) -> np.ndarray:
     """About `count` cells of equal size. Equal values share one, as do missing ones."""
-    ordered = np.sort(values)
-    return np.searchsorted(np.unique(ordered[:: max(1, len(values) // count)]), values, "right")
+    order, cells = values.argsort(), np.empty(len(values), np.intp)
+    ordered = values[order]
+    starts = ordered.searchsorted(np.unique(ordered[:: max(1, len(values) // count)]))
+    cells[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
+    return cells
 
 
 def left_out_gain(cells: np.ndarray, residuals: np.ndarray) -> tuple[float, float]:
@@ -27,11 +30,12 @@ def left_out_gain(cells: np.ndarray, residuals: np.ndarray) -> tuple[float, floa
 
     Also how many standard errors that agreement lies above chance.
     """
-    sums, squares = cell_sums(cells, residuals), cell_sums(cells, residuals**2)
-    weights = 1 / (np.bincount(cells)[:, None] + SHRINKAGE)
+    squared, counts = residuals**2, np.bincount(cells)[:, None]
+    sums, squares = cell_sums(cells, residuals), cell_sums(cells, squared)
+    weights = 1 / (counts + SHRINKAGE)
     agreement = (weights * (sums**2 - squares)).sum()
-    chance = 2 * (weights**2 * (squares**2 - cell_sums(cells, residuals**4))).sum()
-    guesses = (((sums[cells] - residuals) * weights[cells]) ** 2).sum()
+    chance = 2 * (weights**2 * (squares**2 - cell_sums(cells, squared**2))).sum()
+    guesses = (weights**2 * ((counts - 2) * sums**2 + squares)).sum()  # their sum of squares
     if agreement <= ROUNDING * squares.sum() or chance <= 0:
         return 0.0, 0.0
     return agreement**2 / guesses / squares.sum(), agreement / chance**0.5

@@ -74,10 +74,11 @@ class Scaler:
         levels = np.linspace(0, 1, len(self.knots))
         ranks = np.empty_like(values)
         for position, (column, edges) in enumerate(zip(values.T, self.knots.T, strict=True)):
+            distinct, at = np.unique(column, return_inverse=True)  # quicker to find, in order
             # Interpolating from both ends gives a run of tied values its middle rank.
-            from_above = np.interp(column, edges, levels)
-            from_below = -np.interp(-column, -edges[::-1], -levels[::-1])
-            ranks[:, position] = (from_above + from_below) / 2
+            from_above = np.interp(distinct, edges, levels)
+            from_below = -np.interp(-distinct, -edges[::-1], -levels[::-1])
+            ranks[:, position] = ((from_above + from_below) / 2)[at]
         return ranks
 
     def _search(self, values: np.ndarray) -> np.ndarray:

@@ -28,14 +28,9 @@ class Effort:
 class RefitRule:
     """How a member's refit on all rows counts in the model handed back."""
 
-    share: float = 0.5  # of the member's weight; the folds' fits share the rest
+    share: float = 0.8  # of the member's weight; the folds' fits share the rest
     slack: float = 0.05  # the share by which a refit's loss may exceed its fold's
     judged_on_test: bool = False  # which of that fold's rows give those losses
-
-    @classmethod
-    def in_time_order(cls) -> Self:
-        """The folds are out of date, and only the latest rows are a fair judge."""
-        return cls(share=0.75, judged_on_test=True)
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,7 @@ def _stored_task(
     task = audit(task)
     spec = store.spec
     portfolio = Portfolio.learnt(spec.space, size_name(task.own_rows))
-    refits = RefitRule.in_time_order() if spec.order_by else RefitRule()
+    refits = RefitRule(judged_on_test=bool(spec.order_by))  # there, the latest rows
     setup = Setup(sample, tuple(portfolio.entries), refits, folds)
     store.update(setup=setup, folds=folds, recipe=None)
     store.add_task(task)
@@ -190,7 +190,7 @@ def _search(store: Store, arms: Sequence[Arm], resources: Resources) -> None:
     tested = sum(len(fold.test) for fold in (*task.split.folds, *task.split.spare))
     classes = len(task.table.schema.classes)
     # Seconds. A regression's report also measures how well its intervals cover.
-    for_report = (2.5 if classes else 4) + 1e-6 * tested * len(arms) * max(1, classes)
+    for_report = (2 if classes else 3) + 1e-6 * tested * len(arms) * max(1, classes)
     with open_session(store, resources, "search_effort") as session:
         keeper.repair(session)
         end, reserve = session.clock.end - for_report, for_report + keeper.reserve(session.clock)

@@ -23,7 +23,8 @@ class Past(NamedTuple):
 
 def _scopes(arm: Arm) -> tuple[object, ...]:
     """Whose fits say most about this arm's pace, the closest first."""
-    return arm, arm.model.name, arm.model.family, None
+    own = arm, arm.model.name, arm.model.family
+    return own if arm.model.family == "baseline" else (*own, None)  # its fits are too short to tell
 
 
 class History:

@@ -19,6 +19,10 @@ class Plan(Protocol):
 
     def finished(self, fit: Fit) -> None: ...
 
+    def reads_store(self) -> bool:
+        """Whether `next` may now need the finished fits to have been stored."""
+        return False
+
 
 class TimedPlan(Plan, Protocol):
     @property
@@ -26,7 +30,7 @@ class TimedPlan(Plan, Protocol):
         """Did the budget end the search, rather than a lack of things to try?"""
 
 
-class ListPlan:
+class ListPlan(Plan):
     """Runs the given jobs in order."""
 
     def __init__(self, jobs: Iterable[Job], end: float = math.inf) -> None:
@@ -39,7 +43,7 @@ class ListPlan:
         pass
 
 
-class TrialPlan:
+class TrialPlan(Plan):
     """Every arm's default, then every arm's first draw, and so on.
 
     A TPE draw waits for all that it learns from, so results depend on neither order nor workers.

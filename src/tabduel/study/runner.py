@@ -30,7 +30,10 @@ def run_plan(
     while True:
         for fit in ended:
             plan.finished(fit)
-        # New jobs go out before results are written, so that no worker waits for the disk.
+        # If they can, new jobs go out before results are written, so that none waits for the disk.
+        stored: list[Fit] = []
+        if plan.reads_store():
+            stored, ended = store.add_fits(ended), []
         try:
             while workers.running < workers.size and (step := plan.next()):
                 if isinstance(step, Job):
@@ -41,7 +44,7 @@ def run_plan(
                     plan.finished(step)
                     ended.append(step)
         finally:
-            stored = store.add_fits(ended)
+            stored += store.add_fits(ended)
         observer(stored)
         if not workers.running:
             return

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tabduel.models.base import Model, Size
 from tabduel.study.arm import fit_size
 from tabduel.study.budget import Budget
+from tabduel.study.duel.plan import CORE
 from tabduel.study.portfolio import Portfolio, size_name
 from tabduel.tables.table import FOLDS, Table, Task
 
@@ -19,10 +20,8 @@ BIG_TABLE = 12_000  # rows, from which the first folds leave time for a family's
 STEP = 0.9
 
 
-def _first_costs(
-    models: Sequence[Model], space: str, rows: int, size: Size, count: int
-) -> list[float]:
-    """Per family, one fold's seconds for the first `count` configurations in its order."""
+def _first_costs(models: Sequence[Model], space: str, rows: int, size: Size) -> list[list[float]]:
+    """Per family, one fold's seconds for each of the first few configurations in its order."""
     portfolio, options = Portfolio.learnt(space, size_name(rows)), defaultdict(list)
     for model in models:
         for config, params in enumerate(portfolio.configurations(model.name, model.space(space))):
@@ -30,7 +29,7 @@ def _first_costs(
             options[model.family].append((place, model.seconds(params, size)))
     for family in ("baseline", "foundation"):  # the one costs little, and the other can decline
         options.pop(family, None)
-    return [sum(seconds for _, seconds in sorted(each)[:count]) for each in options.values()]
+    return [[seconds for _, seconds in sorted(each)[:CORE]] for each in options.values()]
 
 
 def _folds_for(costs: Sequence[float], budget: Budget) -> float:
@@ -44,12 +43,13 @@ def _folds_for(costs: Sequence[float], budget: Budget) -> float:
 def affordable_rows(
     table: Table, models: Sequence[Model], space: str, budget: Budget, forward: bool = False
 ) -> int | None:
-    """The most rows at which each family can finish its first configuration, or None for all."""
+    """The most rows at which each family can finish one of its first few, or None for all."""
 
     def affordable(rows: int) -> bool:
         size = fit_size(int(TRAINING_SHARE * rows), table.schema)
         fewest = FOLDS if forward or rows < ROWS_FOR_FEWER_FOLDS else FEWEST_FOLDS
-        return _folds_for(_first_costs(models, space, total, size, 1), budget) >= fewest
+        cheapest = [min(each) for each in _first_costs(models, space, total, size)]
+        return _folds_for(cheapest, budget) >= fewest
 
     rows = total = len(table.target)
     while rows > FEWEST_ROWS and not affordable(rows):
@@ -67,6 +67,7 @@ def affordable_folds(
     if len(split.learnable()) < ROWS_FOR_FEWER_FOLDS:
         return FOLDS
     size = fit_size(len(split.folds[0].train), task.table.schema)
-    first = 3 if len(split.learnable()) >= BIG_TABLE else 1
-    folds = _folds_for(_first_costs(models, space, task.own_rows, size, first), budget)
+    first = CORE if len(split.learnable()) >= BIG_TABLE else 1
+    costs = _first_costs(models, space, task.own_rows, size)
+    folds = _folds_for([sum(each[:first]) for each in costs], budget)
     return int(min(max(folds, FEWEST_FOLDS), FOLDS))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from tabduel.store.records import SCORED, ArmKey, Fit, Key, Status
 from tabduel.study.arm import Arm, Job
 from tabduel.study.history import History
+from tabduel.study.plans import Plan
 from tabduel.study.workers import Workers
 
 BASELINE_SHARE = 0.1  # of a family's compute
@@ -34,7 +35,7 @@ class _Search:
             self.jobs = ()
 
 
-class TimePlan:
+class TimePlan(Plan):
     """Gives each family equal compute: for its defaults, then its draws. No score steers it."""
 
     def __init__(self, arms: Sequence[Arm], history: History, end: float, workers: Workers) -> None:

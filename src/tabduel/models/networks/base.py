@@ -13,6 +13,7 @@ from torch.nn import functional
 from tabduel.metrics import RowWeights
 from tabduel.models.base import Rows
 from tabduel.models.networks.adamw import AdamW
+from tabduel.models.networks.precision import pays_for_steps
 from tabduel.models.networks.schedules import (
     ByProgress,
     MovingAverage,
@@ -105,6 +106,9 @@ class Settings:
             return self.batch_size
         return int(np.clip(2 ** round(np.log2(max(rows, 1) / 32)), 16, 512))
 
+    def steps_in_bfloat16(self, network: Network, rows: int) -> bool:
+        return False
+
     def rows_per_prediction(self) -> int:
         return 1024
 
@@ -149,3 +153,13 @@ class CyclingSettings(Settings):
 
         inner = super().schedule(network, optimiser, steps)
         return ByProgress(update, steps * self.max_epochs, inner) if self.one_cycle else inner
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DenseSettings(CyclingSettings):
+    """For an architecture whose time goes into a few large products."""
+
+    bfloat16: bool = False  # for those products in training, where that is quicker
+
+    def steps_in_bfloat16(self, network: Network, rows: int) -> bool:
+        return self.bfloat16 and pays_for_steps(network, self.rows_per_batch(rows))

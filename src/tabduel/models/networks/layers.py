@@ -32,12 +32,16 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
+        if not 0 <= rate < 1:
+            raise ValueError(f"a dropout rate must be at least 0 and below 1, not {rate}")
         self.rate = rate
         self._keep(torch.empty(0))
 
-    def _keep(self, draws: Tensor) -> None:
-        kept = torch.ge(draws, self.rate, out=torch.empty_like(draws))  # booleans are slower
-        self.draws, self.factors, self.kept_at = draws, kept.div_(1 - self.rate), self.rate
+    def _keep(self, draws: Tensor, dtype: torch.dtype = torch.float32) -> None:
+        # The rate follows the factor's rounding, or bfloat16 would shift every mean.
+        factor = torch.tensor(1 / (1 - self.rate), dtype=dtype, device="cpu").item()
+        kept = torch.ge(draws, 1 - 1 / factor, out=torch.empty_like(draws))  # booleans are slower
+        self.draws, self.factors, self.kept_at = draws, kept.mul_(factor).to(dtype), self.rate
 
     def train(self, mode: bool = True) -> Self:
         self._keep(torch.empty(0))
@@ -47,9 +51,9 @@ class Dropout(nn.Module):
         if not self.training or not self.rate:
             return x
         if self.draws.numel() < (needed := x.numel() + self.OFFSETS):
-            self._keep(torch.rand(needed, dtype=x.dtype, device=x.device))
+            self._keep(torch.rand(needed, device=x.device), x.dtype)
         elif self.rate != self.kept_at:  # a schedule has changed it
-            self._keep(self.draws)
+            self._keep(self.draws, x.dtype)
         start = int(torch.randint(self.OFFSETS, ()))
         return x * self.factors[start : start + x.numel()].view(x.shape)
 

@@ -7,7 +7,7 @@ from torch import nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.encoding import GAUSSIAN
-from tabduel.models.networks.base import CyclingSettings, Shape
+from tabduel.models.networks.base import DenseSettings, Shape
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork
 from tabduel.models.networks.learner import (
     PAPER_GAUSSIAN,
@@ -20,7 +20,7 @@ from tabduel.models.space import PAPER_TARGET, Choice, LogUniform, Params, Round
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPSettings(CyclingSettings):
+class MLPSettings(DenseSettings):
     depth: int = 2
     width: int = 192
     dropout: float = 0.1
@@ -53,6 +53,7 @@ MODEL = Model(
     spaces={
         "compact": Space(
             GAUSSIAN,
+            default={"bfloat16": True},
             search={
                 "depth": Choice([1, 2, 3, 4]),
                 "width": Choice([64, 128, 192, 256, 384]),

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tabduel.models.networks.adamw import AdamW
+from tabduel.models.networks.precision import pays_for_squares
 
 MOMENTUM = 0.9
 ITERATIONS = 3
@@ -34,9 +35,11 @@ class Muon(AdamW):
         others: Iterable[nn.Parameter],
         lr: float,
         weight_decay: float,
+        bfloat16: bool = False,
     ) -> None:
         super().__init__(others, lr, weight_decay, betas=(0.9, 0.99))
         self.momenta = {matrix: torch.zeros_like(matrix) for matrix in matrices}
+        self.bfloat16 = bfloat16
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         super().zero_grad()
@@ -50,5 +53,7 @@ class Muon(AdamW):
         for matrix, momentum in self.momenta.items():
             assert matrix.grad is not None
             ahead = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
+            if self.bfloat16 and pays_for_squares(ahead):
+                ahead = ahead.bfloat16()
             length = STEP * rate * max(matrix.shape[1:]) ** 0.5
             matrix.mul_(1 - rate * decay).sub_(orthogonalised(ahead), alpha=length)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from tabduel.models.base import Model, Size
 from tabduel.models.encoding import GAUSSIAN
-from tabduel.models.networks.base import CyclingSettings, Shape
+from tabduel.models.networks.base import DenseSettings, Shape
 from tabduel.models.networks.layers import Dropout, FlatInput, FlatNetwork, uniform
 from tabduel.models.networks.learner import learner_for, settings_of, training_seconds
 from tabduel.models.space import Choice, LogUniform, Params, Rounded, Space, Uniform
@@ -27,6 +27,7 @@ class EnsembleLinear(nn.Module):
         self.weight = uniform(fan_in, fan_out, fan=fan_in)
         self.s = nn.Parameter(torch.ones(members, fan_out))
         self.bias = nn.Parameter(uniform(fan_out, fan=fan_in).data.repeat(members, 1))
+        self.products = members * fan_in * fan_out
 
     def forward(self, x: Tensor) -> Tensor:
         if self.weight.shape[1] >= WIDE or (not self.training and x.shape[-2] <= FEW_ROWS):
@@ -51,7 +52,7 @@ class Heads(nn.Module):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TabMSettings(CyclingSettings):
+class TabMSettings(DenseSettings):
     """The defaults suit a CPU. The authors' are `k=32, width=512, bins=48, numeric_size=16`."""
 
     k: int = 8
@@ -96,6 +97,7 @@ MODEL = Model(
     spaces={
         "compact": Space(
             GAUSSIAN,
+            default={"bfloat16": True},
             search={
                 "k": Choice([8, 16]),
                 "blocks": Choice([1, 2, 3]),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -81,16 +81,21 @@ def held_out_losses(
     return loss, metric_loss(metric, stop.target.numpy(), stop.weight, predicted.numpy)
 
 
-def backpropagate(network: Network, batch: Batch) -> Tensor:
+def backpropagate(network: Network, batch: Batch, bfloat16: bool = False) -> Tensor:
     """Add the gradient of the batch's loss to the parameters', and return that loss."""
+
+    def loss_of(part: Batch) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16) if bfloat16 else nullcontext():
+            return network.loss(*part.tensors)
+
     rows = len(batch.target)
     if rows <= network.rows_per_pass:
-        loss = network.loss(*batch.tensors)
+        loss = loss_of(batch)
         loss.backward()
         return loss.detach()
     total = batch.numeric.new_zeros(())
     for part in map(Batch, *(each.split(network.rows_per_pass) for each in batch.tensors)):
-        loss = network.loss(*part.tensors) * (len(part.target) / rows)
+        loss = loss_of(part) * (len(part.target) / rows)
         loss.backward()
         total = total + loss.detach()
     return total
@@ -118,6 +123,7 @@ def train_network(
     parameters = list(network.parameters())
     optimiser = settings.optimiser_for(network)
     schedule = settings.schedule(network, optimiser, len(edges) - 1)
+    bfloat16 = settings.steps_in_bfloat16(network, rows)
 
     def run_epoch() -> float:
         network.train()
@@ -126,9 +132,8 @@ def train_network(
         total, seen = torch.zeros((), device=device), 0
         for start, end in pairwise(edges):
             optimiser.zero_grad()
-            loss = backpropagate(
-                network, Batch(numeric[start:end], codes[start:end], target[start:end])
-            )
+            batch = Batch(numeric[start:end], codes[start:end], target[start:end])
+            loss = backpropagate(network, batch, bfloat16)
             if settings.gradient_norm:
                 nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
             optimiser.step()

@@ -7,7 +7,9 @@ from tabduel.store.records import SHORTENED, Fit, Status
 from tabduel.study.arm import Arm, Job
 
 HEADROOM = 1.25  # times its estimate, that a pilot is given at the least
+GRACE = 1.3  # times its limit, that it may run: truncating it would waste more than that
 LEAST_LENGTH = 0.15  # of a configuration's full length
+NEARLY_WHOLE = 0.9  # above this, it is not shortened
 RETRY_LENGTH = 0.4  # of the length that was truncated
 FAR_QUICKER = 0.4  # of its limit: a shortened pilot that took less is done again, longer
 
@@ -34,11 +36,11 @@ class Pilot:
             params = job.params | self.arm.shortened(job.params, self.length)
             job = self.arm.job(job.key.config, job.key.fold, params)
             job = replace(job, note=f"{SHORTENED} {self.length:.0%} of its length")
-        return replace(job, limit=self.limit)
+        return replace(job, limit=GRACE * self.limit)
 
     def at_length(self, length: float) -> Self | None:
         """None if it cannot be resized, or would be too short to be worth its time."""
-        length = min(length, 1.0)
+        length = 1.0 if length > NEARLY_WHOLE else length
         if (
             length < LEAST_LENGTH
             or not self.resizable

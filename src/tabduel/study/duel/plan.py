@@ -22,9 +22,10 @@ from tabduel.study.duel.pilot import HEADROOM, LEAST_LENGTH, Pilot
 from tabduel.study.history import History
 from tabduel.study.workers import Workers
 
-LINE_UP = 5  # configurations that a family wants before further folds
+LINE_UP = 7  # configurations that a family wants before further folds
 CORE = 3  # until it has this many, each leaves time for others, and is shortened at need
 FIRST_SHARE, CORE_SHARE = 0.75, 0.6  # of the family's time left, that one of those may take
+FIRST_LENGTH = 0.4  # down to this, a family's first choice is shortened and not passed over
 BALANCE = 0.85  # a family with less than this share of another's compute catches up first
 REFITS, MOST_FOR_REFITS = 5, 0.22  # the refits that time is kept for, and the cap on that share
 
@@ -99,6 +100,10 @@ class DuelPlan:
             self.whole_folds += 1
             self.use_folds(self.whole_folds)
 
+    def reads_store(self) -> bool:
+        """Refits are chosen from stored results, when the queue runs dry."""
+        return self.refits is not None and len(self.queue) < self.workers.size
+
     # What comes next
 
     def _plan(self) -> None:
@@ -106,6 +111,10 @@ class DuelPlan:
             pilot = self.pilots[key]
             pilot.seconds = max(pilot.seconds, time.time() - self.started[key])
             self._line_up_of(key).trials[key.trial] = pilot.seconds
+        if self.refits and self._a_refit_cannot_wait(self.refits):
+            self._add_refits(self.refits)
+            if self.queue:
+                return
         neediest = sorted(self.line_ups.values(), key=lambda e: e.seconds(self.folds) / e.weight)
         if any(self._add_trial(each) for each in neediest if self._lacks_trials(each)):
             return
@@ -134,13 +143,16 @@ class DuelPlan:
         count, allowance, wall = len(line_up.trials), self._allowance(line_up), self._wall_seconds()
         if count < min(CORE, line_up.planned - 1):
             allowance *= CORE_SHARE if count else FIRST_SHARE
-        too_long = []
+        too_long: list[Pilot] = []
         for arm, config in line_up.options():
             pilot = self._pilot(arm, config, allowance, wall)
             if pilot.is_affordable:
                 return self._start(pilot)
-            too_long.append(pilot)
             self.ran_out = True
+            shorter = None if count or too_long else pilot.sized_to_its_limit()
+            if shorter and shorter.length >= FIRST_LENGTH:
+                return self._start(shorter)
+            too_long.append(pilot)
         if count < CORE or self._is_behind(line_up):
             for shorter in filter(None, map(Pilot.sized_to_its_limit, too_long)):
                 return self._start(shorter)
@@ -182,7 +194,7 @@ class DuelPlan:
         if (again := pilot.retry(fit)) and again.seconds < min(HEADROOM * per_fold, turn):
             self._start(replace(again, limit=min(again.limit, turn)))
         elif in_time or (fit.status in SCORED and len(line_up.trials) == 1):
-            limit = math.inf if fit.status == Status.OK else pilot.limit
+            limit = math.inf if fit.status == Status.OK else pilot.job.limit
             for fold in pilot.others:
                 job = self.history.job(arm, trial.config, fold)
                 self._enqueue(replace(job, limit=limit), fit.seconds)
@@ -209,12 +221,18 @@ class DuelPlan:
             return True
         return not self.promised and bool(self._trials().keys() - self.considered)
 
+    def _a_refit_cannot_wait(self, refits: Refits) -> bool:
+        """It would take longer than the most that is kept for refits at the end."""
+        waiting = self._finished().difference(self.considered or ())
+        longest = max(map(self._trials().__getitem__, waiting), default=0)
+        return HEADROOM * refits.growth * longest > MOST_FOR_REFITS * (self.end - self.begun)
+
     def _add_refits(self, refits: Refits) -> None:
         """Those of the ensemble so far. The search then has the time that they leave."""
-        under_way = {key.trial for key in self.promised if key.fold < self.whole_folds}
-        self.considered = self._trials().keys() - under_way
+        self.considered = self._finished()
         for job, seconds in refits.jobs():
-            self._enqueue(job, seconds)
+            if job.key not in self.promised:
+                self._enqueue(job, seconds)
 
     def _decline_if_too_slow(self, family: Family) -> None:
         """A fit that can be neither shortened nor stopped would only cost the others their time."""
@@ -250,6 +268,10 @@ class DuelPlan:
 
     def _trials(self) -> dict[TrialKey, float]:
         return {trial: s for each in self.line_ups.values() for trial, s in each.trials.items()}
+
+    def _finished(self) -> set[TrialKey]:
+        under_way = {key.trial for key in self.promised if key.fold < self.whole_folds}
+        return self._trials().keys() - under_way
 
     def _is_of_first_trial(self, key: Key) -> bool:
         in_search = key.arm in self.history.arms and key.fold < self.whole_folds

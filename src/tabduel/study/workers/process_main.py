@@ -1,6 +1,7 @@
 """A local worker's life. It imports little, so that it is tied to its parent at once."""
 
 import faulthandler
+import gc
 import importlib
 import math
 import multiprocessing
@@ -47,11 +48,20 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
+def _import(name: str) -> None:
+    gc.disable()  # collections find nothing among a library's objects, now or later
+    try:
+        importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _preload(libraries: list[str], connection: Connection) -> None:
     for name in libraries:
         if not connection.poll():  # a job that waits comes first
             with suppress(Exception):  # the fit that needs it will say so
-                importlib.import_module(name)
+                _import(name)
 
 
 def serve(connection: Connection, parent: int, slot: int) -> None:
@@ -67,7 +77,7 @@ def serve(connection: Connection, parent: int, slot: int) -> None:
     cache = None
     with suppress(EOFError, OSError):
         if not connection.poll():  # a job that waits is read first, so that its sender can go on
-            importlib.import_module("tabduel.study.fitting")
+            _import("tabduel.study.fitting")
         while True:
             sys.path[:], message = connection.recv()
             if isinstance(message, list):

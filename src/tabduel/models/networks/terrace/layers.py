@@ -92,6 +92,7 @@ class MemberLinear(nn.Module):
         super().__init__()
         self.weight = uniform(members, fan_in, fan_out, fan=fan_in)
         self.bias = uniform(members, 1, fan_out, fan=fan_in)
+        self.products = self.weight.numel()
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.baddbmm(self.bias, x.expand(len(self.weight), -1, -1), self.weight)

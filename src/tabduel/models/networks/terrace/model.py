@@ -9,13 +9,13 @@ from torch import Tensor, nn
 from tabduel.models.base import Model, Size
 from tabduel.models.cells import as_outputs
 from tabduel.models.encoding import GAUSSIAN
-from tabduel.models.networks.base import CyclingSettings, Network, Shape
+from tabduel.models.networks.base import DenseSettings, Network, Shape
 from tabduel.models.networks.layers import CategoryEmbeddings
 from tabduel.models.networks.learner import learner_for, likely_epochs, settings_of
 from tabduel.models.networks.muon import Muon
 from tabduel.models.networks.tabm import Heads
 from tabduel.models.networks.terrace.layers import CoarseSteps, FineTables, Gates, MemberLinear
-from tabduel.models.networks.terrace.survey import Survey
+from tabduel.models.networks.terrace.survey import MOST_ROWS, Survey
 from tabduel.models.space import Choice, LogUniform, Params, Space
 
 MOST_INPUTS = 400  # a wider table gets narrower embeddings
@@ -54,7 +54,7 @@ class Terrace(Network):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TerraceSettings(CyclingSettings):
+class TerraceSettings(DenseSettings):
     k: int = 3  # members
     depth: int = 2
     width: int = 96
@@ -82,7 +82,7 @@ class TerraceSettings(CyclingSettings):
             return super().optimiser_for(network)
         matrices = [each for each in network.hidden.parameters() if each.shape[1] > 1]
         others = [each for each in network.parameters() if all(each is not m for m in matrices)]
-        return Muon(matrices, others, self.learning_rate, self.weight_decay)
+        return Muon(matrices, others, self.learning_rate, self.weight_decay, self.bfloat16)
 
 
 def _cost(params: Params, size: Size) -> float:
@@ -92,7 +92,8 @@ def _cost(params: Params, size: Size) -> float:
     step = 1.2e-3 + (2.5e-10 * net.width if net.muon else 3e-9) * weights
     row = 1.3e-10 * weights + 1.5e-8 * inputs
     epoch = size.rows * (row + step / net.rows_per_batch(size.rows))
-    return likely_epochs(net, size.rows) * epoch
+    survey = 2e-7 * min(size.rows, MOST_ROWS) * size.columns
+    return survey + likely_epochs(net, size.rows) * epoch
 
 
 MODEL = Model(
@@ -104,6 +105,7 @@ MODEL = Model(
     spaces={
         "compact": Space(
             GAUSSIAN,
+            default={"bfloat16": True},
             search={
                 "depth": Choice([2, 3, 4]),
                 "width": Choice([64, 96, 128]),
