@@ -5,7 +5,8 @@
     python benchmarks/verdict.py DATA FOLDER show [EARLIER]
 
 DATA holds the files named below. Runs that are complete are not repeated. EARLIER is a folder of
-another version's 120 s runs, by the table's name, whose intervals `show` sets beside ours.
+another version's 120 s runs, by the table's name, whose intervals `show` sets beside ours. `show`
+also reads a FOLDER of `autogluon/duel.py`, whose runs then serve both.
 """
 
 import json
@@ -65,15 +66,15 @@ def coverage(data, folder):
                 path.write_text(json.dumps([name, verdict.difference, *verdict.interval]))
 
 
-def described(path):
+def described(path, budget, table):
     summary = json.loads(path.read_text())
     verdict = summary["verdict"]
     seconds, scores = (
         [side[figure] for side in verdict["sides"].values()] for figure in ("seconds", "score")
     )
     return {
-        "budget": path.parts[-3],
-        "table": path.parent.name,
+        "budget": budget,
+        "table": table,
         "rows": summary["table"]["rows"],
         "outcome": verdict["outcome"],
         "fair": verdict.get("fair"),
@@ -85,14 +86,18 @@ def described(path):
 
 
 def show(folder, earlier=None):
-    runs = pd.DataFrame(map(described, sorted(folder.glob("*s-seed*/*/summary.json"))))
+    own = [described(p, *p.parts[-3:-1]) for p in sorted(folder.glob("*s-seed*/*/summary.json"))]
+    shared = [described(p, p.parts[-3], p.parts[-4]) for p in folder.glob("*/*/run/summary.json")]
+    runs = pd.DataFrame(own + shared)
     if len(runs):
-        print(runs.round(4).to_string(index=False))
+        print(runs.sort_values(["budget", "rows"]).round(4).to_string(index=False))
         outcomes = runs.pivot(index="table", columns="budget", values="outcome")
         opposite = (outcomes == "trees").any(axis=1) & (outcomes == "networks").any(axis=1)
         print(outcomes, f"opposite winners: {list(outcomes.index[opposite])}", sep="\n")
     if earlier:
-        before = pd.DataFrame(map(described, Path(earlier).glob("*/summary.json")))
+        before = pd.DataFrame(
+            described(p, *p.parts[-3:-1]) for p in Path(earlier).glob("*/summary.json")
+        )
         now = runs.query("budget == '120s-seed0' and rows < 12_000")
         ratios = now.set_index("table")["half width"] / before.set_index("table")["half width"]
         print(ratios.dropna().round(2), f"geometric mean {np.exp(np.log(ratios).mean()):.3f}")

@@ -130,7 +130,7 @@ def show(losses):
     table = pd.DataFrame(losses).T
     peer = table.reindex(columns=PRESETS).min(axis=1)
     ratios = table.filter(OURS).div(peer, axis=0)
-    print(table.join(ratios, rsuffix=" / best").to_string(float_format="{:.4g}".format))
+    print(table.join(ratios.add_suffix(" / best")).to_string(float_format="{:.4g}".format))
     print(ratios.dropna().agg([gmean, "median", "max"]).round(3))
 
 

@@ -103,3 +103,18 @@ def test_only_a_refit_that_trained_properly_gets_weight(tmp_path, status, loss, 
         weights = fit_weights(Scoreboard(store.results()), {member: 1.0})
     assert weights.pop(key, 0) == share
     assert list(weights.values()) == pytest.approx([(1 - share) / 5] * 5)
+
+
+@pytest.mark.parametrize(
+    ("weight", "refitted", "expected"),
+    [(0.05, True, [0.05]), (0.2, True, [0.16, 0.02, 0.02]), (0.06, False, [0.02] * 3)],
+)
+def test_a_light_member_is_bagged_over_few_folds(tmp_path, weight, refitted, expected):
+    task, member = task_for(np.zeros(50)), Candidate("m", 0)
+    off_by_one = {("m", "trees", 0, 1): lambda _, rows: np.ones(len(rows))}
+    with store_with(tmp_path, task, "rmse", off_by_one) as store:
+        key = Scoreboard(store.results()).refit_key(member)
+        if refitted:
+            store.add_fits([Fit(key, "", "trees", {}, Status.OK, "", 1, 1, saved_model=b"model")])
+        weights = fit_weights(Scoreboard(store.results()), {member: weight})
+    assert list(weights.values()) == pytest.approx(expected)

@@ -8,7 +8,7 @@ from tabduel.analysis.scoreboard import Scoreboard
 from tabduel.store.records import Candidate, Key
 from tabduel.store.state import ENSEMBLE, Recipe, Weights
 
-FEWEST_BAGGED = 3  # folds
+FEWEST_BAGGED = 3  # folds, for a member without a refit
 
 
 def choose_recipe(board: Scoreboard, usable: Callable[[Candidate], bool]) -> Recipe:
@@ -54,17 +54,23 @@ def sound_refits(board: Scoreboard) -> set[Candidate]:
     }
 
 
+def _bagged_folds(board: Scoreboard, weight: float, refitted: bool) -> list[int]:
+    """A light member gets few, as each adds to the time of every prediction."""
+    folds, most = list(board.saved_folds), board.results.state.setup.most_bagged
+    if most is None:
+        return folds
+    count = max(int(weight * most), 0 if refitted else FEWEST_BAGGED)
+    return (folds[::-1] if board.results.spec.order_by else folds)[:count]  # there, the latest
+
+
 def fit_weights(board: Scoreboard, weights: Weights, refits_only: bool = False) -> dict[Key, float]:
     """Each saved fit's weight. With `refits_only`, a member's sound refit stands alone."""
     refitted = sound_refits(board)
     share = 1.0 if refits_only else board.results.state.setup.refits.share
-    folds, most = board.saved_folds, board.results.state.setup.most_fits
-    if most:  # a blend of many members bags each over fewer folds
-        count = max(FEWEST_BAGGED, most // len(weights) - 1)
-        folds = folds[-count:] if board.results.spec.order_by else folds[:count]  # the latest
     fits = {}
     for member, weight in weights.items():
-        to_refit = share * weight if member in refitted else 0
+        folds = _bagged_folds(board, weight, member in refitted)
+        to_refit = (share if folds else 1) * weight if member in refitted else 0
         fits[board.refit_key(member)] = to_refit
         for fold in folds:
             fits[board.key(member, fold)] = (weight - to_refit) / len(folds)

@@ -111,7 +111,7 @@ def _lift_notes(notes: Json) -> Json:
         "portfolio": notes.get("portfolio", []),
         "refits": refits | {"judged_on_test": refits["judged_on"] == "test"},
         "contestant_size": 1,
-        "most_fits": None,
+        "most_bagged": None,
         "calibrated": False,
     }
     lifted["margin"] = notes.get("margin", 0.01)

@@ -42,7 +42,7 @@ class Setup:
     refits: RefitRule = RefitRule()
     folds: int = 0  # that it began with; 0 for the split's own
     contestant_size: int = 5  # the most configurations that a family's contestant blends
-    most_fits: int | None = 48  # that a model handed back aims to hold
+    most_bagged: int | None = 12  # folds' fits that refitted members share, by their weights
     calibrated: bool = True  # a blend's probabilities are scaled by a temperature
 
 
