@@ -19,7 +19,11 @@ from tabduel.study.portfolio import Portfolio
 from tabduel.tables.options import TableOptions
 from tabduel.tables.prepare import prepare_task
 
-TABLES = {"MagicTelescope.csv.gz": "BinaryClass", "bank-full.csv.gz": "y", "diamonds.csv.gz": "price"}
+TABLES = {
+    "MagicTelescope.csv.gz": "BinaryClass",
+    "bank-full.csv.gz": "y",
+    "diamonds.csv.gz": "price",
+}
 
 
 def compared(task, model, changes):

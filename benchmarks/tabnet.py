@@ -2,6 +2,7 @@
 
 python benchmarks/tabnet.py synthetic
 python benchmarks/tabnet.py mushroom|tables|pretraining|gaps --data FOLDER
+python benchmarks/tabnet.py poker|mushroom-preset|pretraining-preset --data FOLDER --device cuda
 PYTHONPATH=FOLDER_WITH_PYTORCH_TABNET python benchmarks/tabnet.py speed
 
 With `--log FILE`, each finished fit is kept there and a second run skips it.
@@ -25,10 +26,15 @@ from sklearn.metrics import mean_squared_error, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from tabduel.models import TabNetClassifier, TabNetPretrainer, TabNetRegressor
+from tabduel.models.networks.tabnet.presets import preset
 from tabduel.tables.synthetic import SETS, synthetic
 
 Figures = dict[str, float]
 Parts = tuple[pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]  # X, test X, y, test y
+
+
+def common(seed: int) -> dict:
+    return {"random_state": seed, "device": OPTIONS.device}
 
 
 def _split(X: pd.DataFrame, y: np.ndarray) -> Parts:
@@ -56,6 +62,37 @@ def load(name: str, folder: Path) -> Parts:
     return _split(X, X.pop("Cover_Type").to_numpy())
 
 
+def hand_classes(cards: np.ndarray) -> np.ndarray:
+    """By the rules of poker, from rows of five suits and ranks in turn. An ace is 1."""
+    suits, ranks = cards[:, ::2], np.sort(cards[:, 1::2], axis=1)
+    pairs = ((ranks[:, :, None] == ranks[:, None]).sum(axis=(1, 2)) - 5) // 2  # of equal ranks
+    flush, royal = np.ptp(suits, axis=1) == 0, (ranks == [1, 10, 11, 12, 13]).all(axis=1)
+    straight = royal | ((pairs == 0) & (np.ptp(ranks, axis=1) == 4))
+    best_first = [flush & royal, flush & straight, pairs == 6, pairs == 4, flush, straight]
+    return np.select([*best_first, pairs == 3, pairs == 2, pairs == 1], range(9, 0, -1))
+
+
+def dealt(hands: int) -> np.ndarray:
+    deck = np.random.default_rng(0).random((hands, 52)).argsort(axis=1)[:, :5]
+    return np.stack([deck // 13 + 1, deck % 13 + 1], axis=2).reshape(hands, 10)
+
+
+def fit_poker(name: str, seed: int, folder: Path) -> Figures:
+    """The preset on all training rows, as in the paper's last fit, and 200,000 fresh hands."""
+    X = pd.read_csv(folder / "poker-hand-training-true.data", header=None)
+    y, test = X.pop(10).to_numpy(), dealt(200_000)
+    assert (hand_classes(X.to_numpy()) == y).all()
+    kind = {"categories": "category", "numbers": float}[name]
+    model = TabNetClassifier.from_preset("poker-hand", early_stopping=False, **common(seed))
+    started = time.monotonic()
+    model.fit(X.astype(kind), y)
+    return {
+        "seconds": time.monotonic() - started,
+        "training rows": model.score(X.astype(kind), y),
+        "fresh hands": model.score(pd.DataFrame(test).astype(kind), hand_classes(test)),
+    }
+
+
 def fit_synthetic(name: str, seed: int, folder: Path) -> Figures:
     train, test = synthetic(name, seed=2 * seed), synthetic(name, seed=2 * seed + 1)
     model = TabNetClassifier(random_state=seed).fit(train.features, train.target)
@@ -73,8 +110,9 @@ def fit_synthetic(name: str, seed: int, folder: Path) -> Figures:
 
 
 def fit_mushroom(name: str, seed: int, folder: Path) -> Figures:
-    X, test_X, y, test_y = load(name, folder)
-    model = TabNetClassifier(random_state=seed).fit(X, y)
+    X, test_X, y, test_y = load("mushroom", folder)
+    settings = preset("mushroom") if name == "preset" else {}
+    model = TabNetClassifier(**settings, **common(seed)).fit(X, y)
     importances = model.feature_importances_
     return {
         "accuracy": model.score(test_X, test_y),
@@ -122,11 +160,16 @@ def fit_table(name: str, seed: int, folder: Path) -> Figures:
 
 def fit_pretraining(name: str, seed: int, folder: Path) -> Figures:
     """Both arms share the labelled rows, the early-stopping rows and the head's first weights."""
-    X, test_X, y, test_y = load(name, folder)
+    X, test_X, y, test_y = load("forest-cover", folder)
     few, _, few_y, _ = train_test_split(X, y, train_size=1000, random_state=seed, stratify=y)
-    pretrainer = TabNetPretrainer(max_epochs=50, random_state=seed).fit(X)
+    first, then = {"max_epochs": 50}, {}
+    if name == "preset":  # the paper fine-tunes on batches of one virtual batch
+        then = preset("forest-cover") | {"batch_size": 512, "max_epochs": 1000, "patience": 200}
+        first = {key: each for key, each in then.items() if key in TabNetPretrainer().get_params()}
+        first |= {"batch_size": 2048, "max_epochs": 600, "patience": 50}
+    pretrainer = TabNetPretrainer(**first, **common(seed)).fit(X)
     supervised, pretrained = (
-        TabNetClassifier(random_state=seed).fit(few, few_y, start).score(test_X, test_y)
+        TabNetClassifier(**then, **common(seed)).fit(few, few_y, start).score(test_X, test_y)
         for start in (None, pretrainer)
     )
     return {"supervised": supervised, "pretrained": pretrained, "gain": pretrained - supervised}
@@ -179,9 +222,12 @@ def speed(pairs: int = 5, epochs: int = 8) -> None:
 # Per study: one fit, its tables, and the default number of seeds.
 STUDIES: dict[str, tuple[Callable[[str, int, Path], Figures], list[str], int]] = {
     "synthetic": (fit_synthetic, list(SETS), 3),
-    "mushroom": (fit_mushroom, ["mushroom"], 5),
+    "mushroom": (fit_mushroom, ["defaults"], 5),
+    "mushroom-preset": (fit_mushroom, ["preset"], 5),
+    "poker": (fit_poker, ["categories", "numbers"], 1),
     "tables": (fit_table, ["adult", "forest-cover", "poker-hand", "sarcos"], 1),
-    "pretraining": (fit_pretraining, ["forest-cover"], 5),
+    "pretraining": (fit_pretraining, ["defaults"], 5),
+    "pretraining-preset": (fit_pretraining, ["preset"], 5),
     "gaps": (fit_gaps, ["sarcos"], 1),
 }
 
@@ -189,7 +235,7 @@ STUDIES: dict[str, tuple[Callable[[str, int, Path], Figures], list[str], int]] =
 def run_study(study: str, seeds: int | None, folder: Path, log: Path | None) -> None:
     fit, tables, default_seeds = STUDIES[study]
     done = json.loads(log.read_text()) if log and log.exists() else {}
-    for name in tables:
+    for name in [OPTIONS.only] if OPTIONS.only else tables:
         keys = [f"{study}/{name}/{seed}" for seed in range(seeds or default_seeds)]
         for seed, key in enumerate(keys):
             if key not in done:
@@ -202,19 +248,21 @@ def run_study(study: str, seeds: int | None, folder: Path, log: Path | None) -> 
         print(f"\n{name}, by seed\n{pd.concat([figures, summary]).round(4)}", flush=True)
 
 
-def main() -> None:
+def parsed() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Measure TabNet.")
     parser.add_argument("study", choices=[*STUDIES, "speed"])
     parser.add_argument("--data", type=Path, default=Path(), help="the folder of raw tables")
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--log", type=Path, help="a JSON file of finished fits, to resume from")
-    options = parser.parse_args()
-    torch.set_num_threads(1)
-    if options.study == "speed":
-        speed()
-    else:
-        run_study(options.study, options.seeds, options.data, options.log)
+    parser.add_argument("--device", default="cpu", help="for the studies of presets")
+    parser.add_argument("--only", help="one of the study's tables or variants")
+    return parser.parse_args()
 
 
 if __name__ == "__main__":
-    main()
+    OPTIONS = parsed()
+    torch.set_num_threads(1)
+    if OPTIONS.study == "speed":
+        speed()
+    else:
+        run_study(OPTIONS.study, OPTIONS.seeds, OPTIONS.data, OPTIONS.log)

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from tabduel.models.networks import oblivious_trees
 from tabduel.models.networks.base import Shape
-from tabduel.models.networks.entmax import entmax, entmoid
+from tabduel.models.networks.entmax import entmax, entmoid, root_by_sorting
 from tabduel.models.networks.node import NODESettings
 from tabduel.models.networks.oblivious_trees import ObliviousTrees, gates, leaf_weights
 from tabduel.models.networks.qhadam import QHAdam
@@ -33,7 +33,8 @@ def test_entmax_equals_a_bisection(width, spread):
     for power in range(40):
         trial = tau + 0.5**power
         tau = trial.where((half - trial).relu().square().sum(dim=1, keepdim=True) >= 1, tau)
-    assert_close(entmax(z), (half - tau).relu().square().float())
+    for found in (entmax(z), root_by_sorting(z).square()):
+        assert_close(found, (half - tau).relu().square().float())
 
 
 @pytest.mark.parametrize("function", [entmax, entmoid])

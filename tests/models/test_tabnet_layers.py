@@ -13,7 +13,7 @@ from tabduel.models.networks.tabnet.ghost import GhostNorms, from_ghosts, to_gho
 from tabduel.models.networks.tabnet.network import aggregate, mask_entropy
 from tabduel.models.networks.tabnet.presets import preset
 from tabduel.models.networks.tabnet.settings import TabNetSettings
-from tabduel.models.networks.tabnet.sparsemax import sparsemax
+from tabduel.models.networks.tabnet.sparsemax import by_sorting, sparsemax
 from tabduel.models.networks.training import seeded
 
 
@@ -44,7 +44,8 @@ def test_sparsemax_of_a_worked_example(shift):
 def test_sparsemax_matches_the_sorting_algorithm(width, spread):
     logits = spread * torch.randn(200, width)
     logits[:100] = logits[:100].round(decimals=1)  # ties
-    assert_close(sparsemax(logits), sorted_sparsemax(logits.double()).float(), atol=1e-6, rtol=0)
+    for found in (sparsemax(logits), by_sorting(logits)[0]):
+        assert_close(found, sorted_sparsemax(logits.double()).float(), atol=1e-6, rtol=0)
 
 
 def test_sparsemax_gradient():

@@ -40,6 +40,9 @@ class Network(nn.Module):
     # Bounds memory: a larger batch goes through in parts, whose gradients add up. Only for a
     # network whose rows do not interact.
     rows_per_pass: int = sys.maxsize
+    # A GPU may record a training step and replay it. So the step reads no value back, and
+    # depends on nothing that changes outside its tensors.
+    replayable = False
     absolute_error = False  # regression trains and stops on it, in place of squared error
 
     def initialise(self, numeric: Tensor, codes: Tensor) -> None:

@@ -41,6 +41,8 @@ class DNFNetSettings(Settings):
 
 
 class DNFNet(Network):
+    replayable = True
+
     def __init__(self, settings: DNFNetSettings, shape: Shape) -> None:
         super().__init__()
         count = max(4, settings.formulas - settings.formulas % 4)

@@ -8,20 +8,41 @@ from torch import Tensor
 NEWTON_STEPS = 30  # at most; about five are needed
 
 
+def root_by_newton(z: Tensor) -> Tensor:
+    """√p = max(z/2 − τ, 0), whose norm is 1.
+
+    That norm is convex and falling in τ, so Newton's method climbs to τ from any lower bound, and
+    costs a CPU far less than a sort.
+    """
+    root = z - z.amax(dim=-1, keepdim=True)
+    root.sub_((root.mean(dim=-1, keepdim=True) - 2 * z.shape[-1] ** -0.5).clamp_(min=-2))
+    root.mul_(0.5).relu_()
+    for _ in range(NEWTON_STEPS):
+        norm = torch.linalg.vector_norm(root, dim=-1, keepdim=True)
+        if norm.max() < 1 + 16 * torch.finfo(z.dtype).eps:
+            break
+        step = (norm - 1) * norm / root.sum(dim=-1, keepdim=True)
+        root.sub_(step.relu_()).relu_()
+    return root
+
+
+def root_by_sorting(z: Tensor) -> Tensor:
+    """The same for a GPU, which sorts quickly, but would have to wait to end a loop.
+
+    Each k gives the τ at which the k largest alone have norm 1. The last to lie below all k holds.
+    """
+    half = (z - z.amax(dim=-1, keepdim=True)) / 2
+    ordered = half.sort(dim=-1, descending=True).values
+    k = torch.arange(1, z.shape[-1] + 1, device=z.device)
+    mean, square = ordered.cumsum(dim=-1) / k, ordered.square().cumsum(dim=-1) / k
+    tau = mean - (mean.square() - square + z.new_ones(()) / k).relu().sqrt()
+    return (half - tau.where(tau < ordered, -torch.inf).amax(dim=-1, keepdim=True)).relu()
+
+
 class _Entmax(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, z: Tensor) -> Tensor:
-        # √p = max(z/2 − τ, 0) has norm 1. That norm is convex and falling in τ, so Newton's method
-        # climbs to τ from any lower bound, and costs far less than a sort.
-        root = z - z.amax(dim=-1, keepdim=True)
-        root.sub_((root.mean(dim=-1, keepdim=True) - 2 * z.shape[-1] ** -0.5).clamp_(min=-2))
-        root.mul_(0.5).relu_()
-        for _ in range(NEWTON_STEPS):
-            norm = torch.linalg.vector_norm(root, dim=-1, keepdim=True)
-            if norm.max() < 1 + 16 * torch.finfo(z.dtype).eps:
-                break
-            step = (norm - 1) * norm / root.sum(dim=-1, keepdim=True)
-            root.sub_(step.relu_()).relu_()
+        root = (root_by_sorting if z.is_cuda else root_by_newton)(z)
         ctx.save_for_backward(root)
         return root.square()
 
@@ -37,7 +58,7 @@ class _Entmoid(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, t: Tensor) -> Tensor:
         t = t.clamp(-2, 2)
-        root = torch.addcmul(t.new_tensor(8), t, t, value=-1).sqrt_()
+        root = torch.addcmul(t.new_full((), 8), t, t, value=-1).sqrt_()
         ctx.save_for_backward(root)
         return t.mul_(root).mul_(1 / 8).add_(0.5)
 

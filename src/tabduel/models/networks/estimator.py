@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from tabduel.models import scaling
 from tabduel.models.base import Deadline, Rows
+from tabduel.models.devices import check_device, device_for
 from tabduel.models.encoding import GAUSSIAN, Columns, Encoder, Encoding, Inputs
 from tabduel.models.networks.base import Settings
 from tabduel.models.networks.learner import NetworkLearner
@@ -24,6 +25,7 @@ class Estimator(BaseEstimator):
     """Comes before an architecture's settings among a class's bases."""
 
     random_state: int | np.random.RandomState | None = None
+    device: str = "cpu"  # where it trains: "cpu", "cuda" or "auto". It predicts on the CPU
 
     encoding: ClassVar[Encoding] = GAUSSIAN
     learner_type: ClassVar[type[NetworkLearner]] = NetworkLearner
@@ -56,6 +58,10 @@ class Estimator(BaseEstimator):
         params = {field.name: getattr(self, field.name) for field in fields(settings)}
         return self.learner_type(settings, params, classes, seed)
 
+    def _device(self) -> str:
+        check_device(self.device, here=True)
+        return device_for(self.device, 0)
+
     def _fit_encoder(self, frame: pd.DataFrame) -> Columns:
         """Learn each column's type and encoding, as `compare` does, and give the typed columns."""
         self.schema_, typed = type_features(frame)
@@ -71,7 +77,9 @@ class Estimator(BaseEstimator):
         # Shuffled, because the first rows are the ones that stop training.
         rows = Rows(self.encoder_.transform(typed), target).take(random.permutation(len(frame)))
         self.learner_ = self._learner(classes, int(random.randint(2**31 - 1)))
+        self.learner_.device = self._device()
         self.learner_.fit(rows, None, Deadline())
+        self.learner_.to_cpu()
         self.loss_curve_ = self.learner_.losses
         return self
 

@@ -104,6 +104,8 @@ class Block(nn.Module):
 
 
 class FTTransformer(Network):
+    replayable = True
+
     def __init__(self, settings: FTTransformerSettings, shape: Shape) -> None:
         super().__init__()
         if not 1 <= settings.heads <= settings.width or settings.blocks < 1:

@@ -6,6 +6,7 @@ from typing import Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from tabduel.models.encoding import UNKNOWN
 from tabduel.models.networks.base import Network, Shape
@@ -50,6 +51,8 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.rate:
             return x
+        if x.is_cuda:  # drawing is cheap there, and a replayed step would keep one offset
+            return functional.dropout(x, self.rate)
         if self.draws.numel() < (needed := x.numel() + self.OFFSETS):
             self._keep(torch.rand(needed, device=x.device), x.dtype)
         elif self.rate != self.kept_at:  # a schedule has changed it
@@ -145,6 +148,8 @@ class FlatInput(nn.Module):
 
 class FlatNetwork(Network):
     """A `FlatInput`, then layers in sequence."""
+
+    replayable = True
 
     def __init__(self, inputs: FlatInput, *layers: nn.Module) -> None:
         super().__init__()

@@ -60,6 +60,9 @@ class NetworkLearner(Learner):
         self.network.eval()
         self.losses, self.length = stopping.losses, stopping.best_length if watched else 0
 
+    def to_cpu(self) -> None:
+        self.network, self.device = self.network.cpu(), "cpu"
+
     def refit_params(self, length: int, growth: float) -> Params:
         """More rows give an epoch more steps, or larger ones, so the epochs stay the same."""
         return {"early_stopping": False, "max_epochs": length}

@@ -57,6 +57,8 @@ class NODESettings(Settings):
 class NODE(Network):
     """A layer sees the input and all earlier trees. The output is the mean of all trees."""
 
+    replayable = True
+
     def __init__(self, settings: NODESettings, shape: Shape) -> None:
         super().__init__()
         self.inputs, self.outputs = FlatInput(shape, settings.embedding_size), shape.outputs

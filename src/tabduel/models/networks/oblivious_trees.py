@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from tabduel.models.networks.entmax import entmax, entmoid
 
 FLOATS_PER_GROUP = 2**19  # trees are evaluated in groups small enough to stay in the CPU's cache
+FLOATS_PER_GPU_GROUP = 2**26
 
 
 def leaf_weights(gates: Tensor) -> Tensor:
@@ -57,7 +58,8 @@ class ObliviousTrees(nn.Module):
             log_temperature.copy_((spread + 1e-6).log())
 
     def forward(self, x: Tensor) -> Tensor:
-        size = max(1, FLOATS_PER_GROUP // (self.floats_per_row * x.shape[1]))
+        floats = FLOATS_PER_GPU_GROUP if x.is_cuda else FLOATS_PER_GROUP
+        size = max(1, floats // (self.floats_per_row * x.shape[1]))
         parameters = self.selection, self.threshold, self.log_temperature, self.response
         groups = zip(*(each.split(size) for each in parameters), strict=True)
         return torch.cat([mix_leaves(gates(x, *splits), response) for *splits, response in groups])

@@ -91,6 +91,7 @@ class Block(nn.Module):
 class SAINT(Network):
     """In training, rows attend to their batch. In prediction, to the context and to themselves."""
 
+    replayable = True
     context_numeric: Tensor
     context_codes: Tensor
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 
 class Schedule:
@@ -42,12 +43,10 @@ class MovingAverage(Schedule):
         self.live, self.averaged = tuple(network.parameters()), tuple(self.average.parameters())
         self.horizon, self.steps = horizon, 0
 
-    @torch.no_grad()
     def after_step(self) -> None:
         self.steps += 1
         share = 1 / min(self.horizon, 1 + self.steps / 4)  # forget the random start quickly
-        for averaged, live in zip(self.averaged, self.live, strict=True):
-            averaged.lerp_(live, share)
+        get_ema_multi_avg_fn(1 - share)(self.averaged, self.live, None)
 
     def candidate(self, network: nn.Module) -> nn.Module:
         for kept, current in zip(self.average.buffers(), network.buffers(), strict=True):

@@ -1,7 +1,7 @@
 """The one training loop. Data stays in tensors, and a batch is a slice of a shuffled copy."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from tabduel.metrics import RowWeights
 from tabduel.models.base import Deadline
 from tabduel.models.networks.base import Network, Settings, mean_of_rows
+from tabduel.models.networks.replay import Replay
 from tabduel.models.stopping import EarlyStopping, metric_loss
 
 
@@ -101,6 +102,19 @@ def backpropagate(network: Network, batch: Batch, bfloat16: bool = False) -> Ten
     return total
 
 
+def gradient_step(network: Network, settings: Settings, rows: int) -> Callable[..., Tensor]:
+    """A function of a batch's tensors that leaves clipped gradients, and gives the loss."""
+    parameters, bfloat16 = list(network.parameters()), settings.steps_in_bfloat16(network, rows)
+
+    def step(numeric: Tensor, codes: Tensor, target: Tensor) -> Tensor:
+        loss = backpropagate(network, Batch(numeric, codes, target), bfloat16)
+        if settings.gradient_norm:
+            nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
+        return loss
+
+    return Replay(step, parameters) if parameters[0].is_cuda and network.replayable else step
+
+
 def train_network(
     network: Network,
     settings: Settings,
@@ -120,10 +134,9 @@ def train_network(
     network, rows = network.to(device), len(data.target)
     tensors = [part.to(device) for part in data.tensors]
     edges = batch_edges(rows, settings.rows_per_batch(rows))
-    parameters = list(network.parameters())
     optimiser = settings.optimiser_for(network)
     schedule = settings.schedule(network, optimiser, len(edges) - 1)
-    bfloat16 = settings.steps_in_bfloat16(network, rows)
+    step = gradient_step(network, settings, rows)
 
     def run_epoch() -> float:
         network.train()
@@ -132,10 +145,7 @@ def train_network(
         total, seen = torch.zeros((), device=device), 0
         for start, end in pairwise(edges):
             optimiser.zero_grad()
-            batch = Batch(numeric[start:end], codes[start:end], target[start:end])
-            loss = backpropagate(network, batch, bfloat16)
-            if settings.gradient_norm:
-                nn.utils.clip_grad_norm_(parameters, settings.gradient_norm, foreach=True)
+            loss = step(numeric[start:end], codes[start:end], target[start:end])
             optimiser.step()
             schedule.after_step()
             total, seen = total.add_(loss, alpha=end - start), end

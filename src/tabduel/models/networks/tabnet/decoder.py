@@ -45,7 +45,7 @@ class Autoencoder(Network):
         super().__init__()
         self.widths = [1] * shape.numeric + list(shape.cardinalities)
         self.encoder, self.decoder = encoder, Decoder(encoder.design, sum(self.widths))
-        self.ratio = ratio
+        self.ratio, self.replayable = ratio, encoder.design.settles_early
         self.register_buffer("owner", owners(shape.sources, self.widths), persistent=False)
         self.register_buffer("centre", torch.zeros(len(self.owner)))
         self.register_buffer("deviation", torch.zeros(len(self.owner)))
@@ -84,7 +84,8 @@ class Autoencoder(Network):
     def _score(self, numeric: Tensor, flagged: Tensor, random: torch.Generator | None) -> Tensor:
         """`errors` on cells drawn at random, scaled so that guessing the mean gives about 1."""
         codes, known = self._split(flagged)
-        hidden = torch.rand(known.shape, generator=random).to(known.device) < self.ratio
+        draws = torch.rand(known.shape, generator=random, device=(random or known).device)
+        hidden = draws.to(known.device) < self.ratio
         return self.errors(numeric, codes, known, hidden) / (self.ratio * self.encoder.columns)
 
     def loss(self, numeric: Tensor, flagged: Tensor, target: Tensor) -> Tensor:

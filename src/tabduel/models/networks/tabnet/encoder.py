@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from tabduel.models.networks.base import Shape
 from tabduel.models.networks.layers import FlatInput
+from tabduel.models.networks.replay import STEPS_BEFORE
 from tabduel.models.networks.tabnet.ghost import GhostNorms, glorot, linear, to_ghosts
 from tabduel.models.networks.tabnet.sparsemax import sparsemax
 
@@ -38,6 +39,11 @@ class Design(Architecture):
     virtual_batch_size: int = 256
     momentum: float = 0.3  # the newest batch's share of the running statistics: 1 − the paper's
     epsilon: float = 1e-3  # added to each variance
+
+    @property
+    def settles_early(self) -> bool:
+        """Whether a batch's share of the running statistics is steady before any replay."""
+        return self.momentum * STEPS_BEFORE >= 1
 
     def norms(self, count: int, width: int) -> GhostNorms:
         return GhostNorms(count, width, self.momentum, self.epsilon)

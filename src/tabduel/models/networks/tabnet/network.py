@@ -30,6 +30,7 @@ class TabNet(Network):
     ) -> None:
         super().__init__()
         self.encoder, self.lambda_sparse = encoder, lambda_sparse
+        self.replayable = encoder.design.settles_early
         self.head = nn.Linear(encoder.design.n_d, outputs, bias=bias)
         self.head.weight = glorot(encoder.design.n_d, outputs)
 

@@ -55,8 +55,10 @@ class TabNetPretrainer(OneToOneFeatureMixin, TransformerMixin, Estimator, Shared
                 original = dict(zip(typed[name], frame.iloc[:, position], strict=True))
                 kept = [original[level] for level in levels if level is not None]
                 self.levels_[name] = np.fromiter(kept, object)
-        with seeded(int(check_random_state(self.random_state).randint(2**31 - 1))):
-            self.network_, self.loss_curve_ = pretrain(self, *self._encode(typed), Deadline())
+        device = self._device()
+        with seeded(int(check_random_state(self.random_state).randint(2**31 - 1)), device):
+            network, self.loss_curve_ = pretrain(self, *self._encode(typed), Deadline(), device)
+        self.network_ = network.cpu()
         return self
 
     def _encode(self, typed: pd.DataFrame) -> tuple[Inputs, np.ndarray]:

@@ -22,6 +22,8 @@ MOST_INPUTS = 400  # a wider table gets narrower embeddings
 
 
 class Terrace(Network):
+    replayable = True
+
     def __init__(self, shape: Shape, settings: "TerraceSettings") -> None:
         super().__init__()
         columns, k = shape.numeric + len(shape.cardinalities), settings.k
