@@ -33,6 +33,9 @@ def benchmark(
     xgboost_stopping: Annotated[
         bool, typer.Option(help="The paper meant XGBoost to stop early, but its code did not.")
     ] = True,
+    baselines: Annotated[
+        bool, typer.Option("--baselines", help="Add our published trials, and fit only --models.")
+    ] = False,
     rank_ensembles: Annotated[
         bool, typer.Option("--rank-ensembles", help="Rank the ensembles beside the models.")
     ] = False,
@@ -56,6 +59,7 @@ def benchmark(
         size=size,
         skip_leaky=skip_leaky,
         xgboost_stopping=xgboost_stopping,
+        baselines=baselines,
         rank_ensembles=rank_ensembles,
         out=out,
         models=models,

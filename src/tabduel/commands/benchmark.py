@@ -19,6 +19,7 @@ from tabduel.study.resources import ResourceOptions, open_resources
     size='"medium" for 10,000 training rows, or "large" for 50,000.',
     skip_leaky="Leave out the tasks with known leaks.",
     xgboost_stopping="The paper meant XGBoost to stop early, but its code did not.",
+    baselines="Add the trials that ship with tabduel. Only the `models` named are then fitted.",
     rank_ensembles="Rank the weighted ensembles beside the models, which shifts every rank.",
 )
 def benchmark(
@@ -29,6 +30,7 @@ def benchmark(
     size: str = "medium",
     skip_leaky: bool = False,
     xgboost_stopping: bool = True,
+    baselines: bool = False,
     rank_ensembles: bool = False,
     out: str | Path | None = None,
     time: str | float | None = None,

@@ -29,6 +29,7 @@ from tabduel.reporting.terminal import (
     print_report_path,
     score_table,
 )
+from tabduel.store.records import BASELINE
 
 SMALL_POOL = 10  # runs on a task
 HEADLINES = {
@@ -59,7 +60,7 @@ def caveats(result: Benchmark) -> list[str]:
     def tasks_with(kind: str) -> list[str]:
         return [t.name for t in result.tasks if any(f.kind == kind for f in t.table.findings)]
 
-    scored = set(result.best_runs.task)
+    scored, borrowed = set(result.best_runs.task), result.fits[result.fits.note == BASELINE]
     lists = {
         "Leaks are known or suspected in": tasks_with("leak"),
         "Not comparable with the paper, as the copies differ from its tables:": tasks_with(
@@ -70,7 +71,7 @@ def caveats(result: Benchmark) -> list[str]:
             set(result.fits.model.unique()) - set(result.best_runs.model)
         ),
         "Left out of the ensembles, for lack of a task:": sorted(
-            set(result.best_runs.model) - set(result.ensembles.members)
+            set(result.best_runs.model) - {*result.ensembles.members, *borrowed.model}
             if len(result.ensembles.scores)
             else ()
         ),
@@ -80,6 +81,13 @@ def caveats(result: Benchmark) -> list[str]:
     for suite, models in result.left_out.items():
         lists[f"Left out of the curves of {suite}, for lack of one of its tasks:"] = models
     notes = [f"{opening} {listed(names)}." for opening, names in lists.items() if names]
+    if len(borrowed):
+        notes.append(
+            f"{counted(len(borrowed), 'fit')} of {listed(sorted(borrowed.model.unique()))} are "
+            "tabduel's baselines. They were timed on other machines, and join no ensemble."
+        )
+        if others := sorted(scored - set(borrowed.task)):
+            notes.append(f"No baselines match the rows and splits of {listed(others)}.")
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
     if result.paper is GRINSZTAJN and result.runs.groupby("task").size().median() < SMALL_POOL:

@@ -10,6 +10,7 @@ AS_IS = "as-is"  # the view of a table that no probe has changed
 ALL_ROWS = "all-rows"  # the view of a refit for predict, which is no trial
 SHORTENED = "to fit the budget, it trains for"  # how the note starts of a resized configuration
 DECLINED = "it declines this table, as "  # how the note starts of such a skipped fit
+BASELINE = "a baseline that ships with tabduel"  # the note of a fit that another run made
 UNSAVED = "it could not be saved"  # in the note of a fit that has scores, but no model
 
 

@@ -117,6 +117,9 @@ class Store:
             fit = Key(*key)
             yield fit, json.loads(params), self._migration.identity(identity, fit.task, fit.model)
 
+    def identity(self, key: Key) -> str:
+        return self._migration.identity(self._value("identity", "fits", key), key.task, key.model)
+
     def versions(self, key: Key) -> dict[str, str]:
         """Of the libraries that made a fit."""
         return json.loads(self._value("versions", "fits", key))

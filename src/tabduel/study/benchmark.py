@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tabduel.analysis.benchmark.runs import RUN, averaged_runs
 from tabduel.errors import InputError
@@ -16,9 +18,11 @@ from tabduel.papers.grinsztajn.catalogue import LEAKS
 from tabduel.papers.shwartz_ziv import tasks as shwartz_ziv
 from tabduel.store.folder import first_free
 from tabduel.store.records import ArmKey, Fit
+from tabduel.store.snapshot import task_digest
 from tabduel.store.spec import BenchmarkSpec
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
+from tabduel.study.baselines import add_baselines, matching_baselines
 from tabduel.study.checks import check_search, require_like_fits
 from tabduel.study.resources import Resources
 from tabduel.study.session import open_session
@@ -37,6 +41,7 @@ class BenchmarkOptions:
     size: str
     skip_leaky: bool
     xgboost_stopping: bool
+    baselines: bool
     out: str | Path | None
     models: str | Iterable[object] | None
     search: str | None
@@ -51,7 +56,12 @@ def benchmarked(
     """Run or resume the study, and give its store, still locked, and the models asked for."""
     suites, names = _listed(options.suite), _listed(options.tasks)
     paper = _paper(options, suites, names)
-    models = get_models(paper.name if options.models is None else options.models)
+    only_baselines = options.baselines and options.models is None
+    models = (
+        []
+        if only_baselines
+        else get_models(paper.name if options.models is None else options.models)
+    )
     search = options.search or paper.search
     check_search(options.space, options.seed, search)
     spec = BenchmarkSpec(
@@ -63,12 +73,17 @@ def benchmarked(
     else:
         located, absent = grinsztajn.locate(suites, names, data, spec.size, options.skip_leaky)
         tasks = grinsztajn.load_tasks(located, suites, spec.size)
+    baselines = []
+    if options.baselines:
+        arms_of = partial(_arms, spec, tasks, {task.name: task_digest(task) for task in tasks})
+        baselines = matching_baselines(spec, arms_of, resources.budget.trials)
     with Store.start(Path(options.out or first_free(Path("runs/benchmark"), spec)), spec) as store:
         stored = [task for task in tasks if task.name in store.task_digests()]
         require_like_fits(store, benchmark_arms(store, stored, models))
         _record_selection(store, tasks, absent, options.skip_leaky)
         for task in tasks:
             store.add_task(task)
+        add_baselines(store, baselines)
         arms, pruner = benchmark_arms(store, tasks, models), PredictionPruner(store)
         with open_session(store, resources, "search_effort") as session:
             session.search(arms, reserve=6 + 0.3 * len(tasks), observer=pruner.observe)
@@ -115,8 +130,13 @@ def _space(model: Model, spec: BenchmarkSpec) -> Space:
 
 
 def benchmark_arms(store: Store, tasks: Sequence[Task], models: Sequence[Model]) -> list[Arm]:
-    digests, spec = store.task_digests(), store.spec
-    shared = {"seed": spec.seed, "tpe": spec.search == "tpe", "pooled": True}
+    return _arms(store.spec, tasks, store.task_digests(), models)
+
+
+def _arms(
+    spec: BenchmarkSpec, tasks: Sequence[Task], digests: dict[str, str], models: Sequence[Model]
+) -> list[Arm]:
+    shared: dict[str, Any] = {"seed": spec.seed, "tpe": spec.search == "tpe", "pooled": True}
     metric_of = PAPERS[spec.paper].scoring.metric
     return [
         Arm(task, digests[task.name], model, _space(model, spec), metric_of(task), **shared)

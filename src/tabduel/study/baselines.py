@@ -1,0 +1,77 @@
+"""The trials behind the published results, which a benchmark may take in place of fitting."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from tabduel.errors import InputError
+from tabduel.models.base import Model
+from tabduel.models.registry import get_models
+from tabduel.store.records import AS_IS, BASELINE, ArmKey, Fit, Key, Status, TrialKey
+from tabduel.store.spec import BenchmarkSpec
+from tabduel.store.store import FIGURES, Store
+from tabduel.study.arm import Arm
+
+FILE = Path(__file__).with_name("baselines.parquet")
+OPTIONS = "--size, --seed, --space, --search and --xgboost-stopping"
+
+
+def trials_of(store: Store) -> pd.DataFrame:
+    """A run's finished fits, as `FILE` holds them."""
+    fits = store.fits()
+    fits = fits[(fits.view == AS_IS) & (fits.status == Status.OK)]
+    keys = list(map(Key._make, fits[list(Key._fields)].itertuples(index=False)))
+    return fits.drop(columns=["status", "note"]).assign(
+        identity=list(map(store.identity, keys)),
+        versions=[json.dumps(store.versions(key)) for key in keys],
+        **asdict(store.spec),
+    )
+
+
+def matching_baselines(
+    spec: BenchmarkSpec, arms_of: Callable[[Sequence[Model]], list[Arm]], trials: int | None
+) -> list[Fit]:
+    """The fits that these arms would make in the same way, on the same rows and splits.
+
+    No model gets more `trials` than the run's own may have.
+    """
+    table = pd.read_parquet(FILE)
+    options = pd.Series(asdict(spec))
+    table = table[(table[options.index] == options).all(axis=1)]
+    if table.empty:
+        raise InputError(
+            f"No baselines were fitted with this run's {OPTIONS}; use those of the commands in "
+            "docs/benchmark.md, or leave out --baselines."
+        )
+    arms = arms_of(get_models(table.model.unique().tolist()))
+    fits = list(_matching(table[table.config < (trials or math.inf)], arms))
+    if not fits:
+        raise InputError(
+            "No baselines were fitted on these tasks' rows and splits; use the authors' copies "
+            "as --data-dir, or leave out --baselines."
+        )
+    return fits
+
+
+def _matching(table: pd.DataFrame, arms: Sequence[Arm]) -> Iterator[Fit]:
+    by_key = {arm.key: arm for arm in arms}
+    for row in table.itertuples():
+        if (arm := by_key.get(ArmKey(row.task, row.view, row.model))) is None:
+            continue
+        config, fold = row.config, row.fold
+        params = json.loads(row.params) if arm.learns(config) else arm.params(config, fold)
+        if (job := arm.job(config, fold, params)).identity == row.identity:
+            figures = {name: getattr(row, name) for name in FIGURES}
+            yield job.result(Status.OK, BASELINE, versions=json.loads(row.versions), **figures)
+
+
+def add_baselines(store: Store, fits: Sequence[Fit]) -> None:
+    """A configuration that the run has begun itself stays its own."""
+    stored = store.fits()
+    own = stored.loc[stored.note != BASELINE, list(TrialKey._fields)]
+    begun = set(own.itertuples(index=False, name=None))
+    store.add_fits(fit for fit in fits if fit.key.trial not in begun)
