@@ -1,6 +1,5 @@
 """Training on a real GPU. Without one these skip, and `test_devices.py` stands in."""
 
-import math
 import pickle
 
 import numpy as np
@@ -12,7 +11,7 @@ import tabduel
 from tabduel.models import TabNetClassifier, TabNetPretrainer
 from tabduel.models.base import Deadline, Rows
 from tabduel.models.encoding import Inputs
-from tabduel.models.networks import replay
+from tabduel.models.networks import replay, training
 from tabduel.models.networks.layers import Dropout
 from tabduel.models.registry import get_model, get_models
 
@@ -54,13 +53,29 @@ def test_it_learns_there_and_predicts_the_same_on_the_cpu(model, classes):
     np.testing.assert_allclose(restored.predict(test.inputs), predicted, atol=1e-3)
 
 
+class Checked(replay.Replay):
+    """Runs each replayed step plainly too, from the same random state."""
+
+    def __call__(self, *batch):
+        state = torch.cuda.get_rng_state()
+        loss = super().__call__(*batch)
+        if self.recordings:
+            replayed = [loss, *(each.grad for each in self.parameters)]
+            for each in self.parameters:
+                each.grad = None
+            torch.cuda.set_rng_state(state)
+            plain = [self.step(*batch), *(each.grad for each in self.parameters)]
+            torch.testing.assert_close(replayed, plain, rtol=1e-3, atol=1e-4)
+            self.sizes.add(len(batch[0]))
+        return loss
+
+
 @pytest.mark.parametrize("model", NETWORKS, ids=lambda each: each.name)
-def test_replayed_steps_are_the_plain_ones(model, monkeypatch):
-    """With batches of two sizes. The rate is low, so that rounding errors do not grow."""
-    settings = {"max_epochs": 8, "batch_size": 100, "learning_rate": 1e-3}
-    replayed = fitted(model, 0, **settings).losses
-    monkeypatch.setattr(replay, "STEPS_BEFORE", math.inf)
-    np.testing.assert_allclose(replayed, fitted(model, 0, **settings).losses, rtol=0.02)
+def test_replayed_steps_give_the_plain_gradients(model, monkeypatch):
+    monkeypatch.setattr(training, "Replay", Checked)
+    monkeypatch.setattr(Checked, "sizes", set(), raising=False)
+    learner = fitted(model, 0, max_epochs=6, batch_size=100)
+    assert Checked.sizes == ({100, 50} if learner.network.replayable else set())
 
 
 def test_each_replay_draws_its_own_dropout():
@@ -76,7 +91,7 @@ def test_each_replay_draws_its_own_dropout():
         replaying(torch.ones(1000, device="cuda"))
         kept.append(weight.grad.clone())
     assert replaying.recordings
-    assert torch.stack(kept[-40:]).mean(dim=0).std() == pytest.approx(40**-0.5, rel=0.1)
+    assert torch.stack(kept[-40:]).mean(dim=0).std().item() == pytest.approx(40**-0.5, rel=0.1)
 
 
 def table(rows=1500):
