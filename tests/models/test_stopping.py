@@ -1,3 +1,9 @@
+import math
+
+import numpy as np
+
+from tabduel.models import MLPRegressor
+from tabduel.models.networks import training
 from tabduel.models.stopping import EarlyStopping
 
 
@@ -25,3 +31,11 @@ def test_a_lucky_early_round_does_not_end_training():
 
 def test_a_metric_that_gains_outlasts_the_loss():
     assert run([1, 2, 3, 4, 5, 6, 7], [0.4, 0.3, 0.2, 0.1, 0.2, 0.2, 0]) == (6, 4)
+
+
+def test_a_network_trains_on_past_an_epoch_whose_held_out_loss_overflows(monkeypatch):
+    losses = iter([math.nan, 3, math.inf, 2, 1, math.nan, math.nan])
+    monkeypatch.setattr(training, "held_out_losses", lambda *_: (next(losses), 0.0))
+    X = np.random.default_rng(0).normal(size=(50, 2))
+    learner = MLPRegressor(width=4, patience=2).fit(X, X[:, 0]).learner_
+    assert (len(learner.losses), learner.length) == (7, 5)

@@ -168,6 +168,19 @@ def test_fine_tuning_starts_from_a_copy_of_the_encoder(pretrainer):
     assert distance() > 0.1
 
 
+def test_pretraining_helps_where_only_unlabelled_rows_link_the_levels():
+    """A row's levels all come from its class's half, and 16 labelled rows show few of them."""
+    rng, settings = np.random.default_rng(0), SMALL | {"batch_size": 128}
+    y = rng.integers(0, 2, 4000)
+    X = pd.DataFrame(2 * rng.integers(0, 30, (4000, 4)) + y[:, None]).astype("category")
+    pretrainer = TabNetPretrainer(**settings, max_epochs=25).fit(X[:3000])
+    model = TabNetClassifier(**settings, max_epochs=30, early_stopping=False)
+    plain, pretrained = (
+        model.fit(X[:16], y[:16], start).score(X[3000:], y[3000:]) for start in (None, pretrainer)
+    )
+    assert plain < 0.83 < pretrained  # a third of the rows hold no labelled level
+
+
 def test_a_pretrainer_that_does_not_match_is_refused(pretrainer):
     frame = linked(20)
     with pytest.raises(InputError, match="set n_steps=2"):

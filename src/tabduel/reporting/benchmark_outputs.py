@@ -86,7 +86,7 @@ def caveats(result: Benchmark) -> list[str]:
             f"{counted(len(borrowed), 'fit')} of {listed(sorted(borrowed.model.unique()))} are "
             "tabduel's baselines. They were timed on other machines, and join no ensemble."
         )
-        if others := sorted(scored - set(borrowed.task)):
+        if others := sorted({task.name for task in result.tasks} - set(borrowed.task)):
             notes.append(f"No baselines match the rows and splits of {listed(others)}.")
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")

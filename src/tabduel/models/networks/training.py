@@ -165,7 +165,7 @@ def train_network(
             (loss,) if stop is None else held_out_losses(candidate, settings, stop, metric, device)
         )
         is_best = stopping.record(*losses)
-        if not math.isfinite(losses[0]):
+        if not math.isfinite(loss):  # a held-out loss may overflow on one odd row, and recover
             break
         if is_best or stop is None:
             best_weights = {name: each.clone() for name, each in candidate.state_dict().items()}
