@@ -18,7 +18,7 @@ from tabduel.models.encoding import Inputs
 from tabduel.models.networks import replay
 from tabduel.models.registry import get_model
 
-NETWORKS = ["mlp", "resnet", "tabm", "terrace", "tabnet", "node", "ft-transformer"]
+NETWORKS = ["mlp", "resnet", "tabm", "terrace", "tabnet", "node"]
 
 
 def seconds(name, device, epochs):
