@@ -52,9 +52,6 @@ def load(name: str, folder: Path) -> Parts:
     if name == "sarcos":
         values = io.loadmat(folder / "sarcos_inv_test.mat")["sarcos_inv_test"]
         return _split(pd.DataFrame(values[:, :21]), values[:, 21:])
-    if name == "poker-hand":
-        X = pd.read_csv(folder / "poker-hand-training-true.data", header=None)
-        return _split(X, X.pop(10).to_numpy())
     if name == "mushroom":
         X = pd.read_csv(folder / "agaricus-lepiota.data", na_values="?")
         return _split(X, X.pop("edibility").to_numpy())
@@ -77,19 +74,31 @@ def dealt(hands: int) -> np.ndarray:
     return np.stack([deck // 13 + 1, deck % 13 + 1], axis=2).reshape(hands, 10)
 
 
+# The preset's architecture and decay, otherwise trained as our defaults are.
+REGULARISED = {
+    **{key: preset("poker-hand")[key] for key in ("n_steps", "n_shared", "n_independent")},
+    **{"lambda_sparse": 1e-6, "virtual_batch_size": 1024, "decay_rate": 0.95},
+    **{"cat_emb_dim": 8, "max_epochs": 700, "patience": 700},
+}
+POKER = {
+    "regularised": REGULARISED,
+    "no-weight-decay": REGULARISED | {"weight_decay": 0.0},
+    "preset": preset("poker-hand") | {"early_stopping": False},  # as in the paper's last fit
+}
+
+
 def fit_poker(name: str, seed: int, folder: Path) -> Figures:
-    """The preset on all training rows, as in the paper's last fit, and 200,000 fresh hands."""
+    """Every column is a category. The test is on 200,000 fresh hands."""
     X = pd.read_csv(folder / "poker-hand-training-true.data", header=None)
     y, test = X.pop(10).to_numpy(), dealt(200_000)
     assert (hand_classes(X.to_numpy()) == y).all()
-    kind = {"categories": "category", "numbers": float}[name]
-    model = TabNetClassifier.from_preset("poker-hand", early_stopping=False, **common(seed))
+    model = TabNetClassifier(**POKER[name], **common(seed))
     started = time.monotonic()
-    model.fit(X.astype(kind), y)
+    model.fit(X.astype("category"), y)
     return {
         "seconds": time.monotonic() - started,
-        "training rows": model.score(X.astype(kind), y),
-        "fresh hands": model.score(pd.DataFrame(test).astype(kind), hand_classes(test)),
+        "training rows": model.score(X.astype("category"), y),
+        "fresh hands": model.score(pd.DataFrame(test).astype("category"), hand_classes(test)),
     }
 
 
@@ -224,8 +233,8 @@ STUDIES: dict[str, tuple[Callable[[str, int, Path], Figures], list[str], int]] =
     "synthetic": (fit_synthetic, list(SETS), 3),
     "mushroom": (fit_mushroom, ["defaults"], 5),
     "mushroom-preset": (fit_mushroom, ["preset"], 5),
-    "poker": (fit_poker, ["categories", "numbers"], 1),
-    "tables": (fit_table, ["adult", "forest-cover", "poker-hand", "sarcos"], 1),
+    "poker": (fit_poker, list(POKER), 1),
+    "tables": (fit_table, ["adult", "forest-cover", "sarcos"], 1),
     "pretraining": (fit_pretraining, ["defaults"], 5),
     "pretraining-preset": (fit_pretraining, ["preset"], 5),
     "gaps": (fit_gaps, ["sarcos"], 1),
