@@ -83,6 +83,7 @@ REGULARISED = {
 POKER = {
     "regularised": REGULARISED,
     "no-weight-decay": REGULARISED | {"weight_decay": 0.0},
+    "one-number-a-level": REGULARISED | {"cat_emb_dim": 1},
     "preset": preset("poker-hand") | {"early_stopping": False},  # as in the paper's last fit
 }
 
