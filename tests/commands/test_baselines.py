@@ -73,3 +73,9 @@ def test_the_shipped_ones_are_what_a_fit_gives_today(shared_data, tmp_path):
     fitted = tabduel.benchmark(out=tmp_path / "b", models="xgboost", **options).trials
     assert {"xgboost", "random-forest", "mlp", "resnet", "terrace"} <= set(stored.model)
     assert stored.query("model == 'xgboost'").test.item() == pytest.approx(fitted.test.item(), 0.01)
+
+
+def test_draws_made_on_another_processor_are_all_taken(shared_data, tmp_path):
+    options = {"data_dir": shared_data / "raw", "tasks": "shrutime", "trials": 30, **QUICK}
+    run = tabduel.benchmark(suite="shwartz-ziv", out=tmp_path, baselines=True, **options)
+    assert len(run.trials) == 5 * 30 * 3

@@ -11,6 +11,7 @@ import pandas as pd
 from tabduel.errors import InputError
 from tabduel.models.base import Model
 from tabduel.models.registry import get_models
+from tabduel.models.space import Params
 from tabduel.store.records import AS_IS, BASELINE, ArmKey, Fit, Key, Status, TrialKey
 from tabduel.store.spec import BenchmarkSpec
 from tabduel.store.store import FIGURES, Store
@@ -62,11 +63,16 @@ def _matching(table: pd.DataFrame, arms: Sequence[Arm]) -> Iterator[Fit]:
     for row in table.itertuples():
         if (arm := by_key.get(ArmKey(row.task, row.view, row.model))) is None:
             continue
-        config, fold = row.config, row.fold
-        params = json.loads(row.params) if arm.learns(config) else arm.params(config, fold)
-        if (job := arm.job(config, fold, params)).identity == row.identity:
+        config, fold, params = row.config, row.fold, json.loads(row.params)
+        drawn = arm.learns(config) or _rounded(params) == _rounded(arm.params(config, fold))
+        if drawn and (job := arm.job(config, fold, params)).identity == row.identity:
             figures = {name: getattr(row, name) for name in FIGURES}
             yield job.result(Status.OK, BASELINE, versions=json.loads(row.versions), **figures)
+
+
+def _rounded(params: Params) -> Params:
+    """Processors differ in the last digit of a logarithmic draw."""
+    return json.loads(json.dumps(params), parse_float=lambda text: f"{float(text):.10g}")
 
 
 def add_baselines(store: Store, fits: Sequence[Fit]) -> None:
