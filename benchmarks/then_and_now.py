@@ -30,6 +30,15 @@ def duel(runs):
     return {"lead": verdict.difference, "low": low, "high": high, **figures}
 
 
+def searched(data, folder):
+    """LightGBM against terrace, before and after a search, on the tasks that have one split."""
+    runs = tabduel.benchmark(
+        data_dir=data / "suite", out=folder, baselines=True, trials=10
+    ).result.runs
+    runs = runs[runs.model.isin(["lightgbm", "terrace"]) & (runs.folds == 1)]
+    return pd.DataFrame({"defaults": duel(runs[runs.config == 0]), "10 trials": duel(runs)}).T
+
+
 def figure(runs, duels):
     models = runs.groupby(["model", "family"], as_index=False).score.mean()
     colours = {family: drawing.FAMILY_COLOURS[family] for family in ("trees", "networks")}
@@ -63,4 +72,5 @@ if __name__ == "__main__":
     }
     duels = pd.DataFrame(map(duel, duels.values()), list(duels))
     print(duels.round(2).to_string(), runs.groupby("model").score.mean().round(2), sep="\n")
+    print(searched(data, folder / "searched").round(2).to_string())
     write_figures(folder / "figures", {"then-and-now": figure(runs, duels)})
