@@ -56,12 +56,7 @@ def benchmarked(
     """Run or resume the study, and give its store, still locked, and the models asked for."""
     suites, names = _listed(options.suite), _listed(options.tasks)
     paper = _paper(options, suites, names)
-    only_baselines = options.baselines and options.models is None
-    models = (
-        []
-        if only_baselines
-        else get_models(paper.name if options.models is None else options.models)
-    )
+    models = _models(options, paper)
     search = options.search or paper.search
     check_search(options.space, options.seed, search)
     spec = BenchmarkSpec(
@@ -106,6 +101,13 @@ def _paper(options: BenchmarkOptions, suites: Sequence[str], tasks: Sequence[str
             "--size, --skip-leaky and --no-xgboost-stopping."
         )
     return SHWARTZ_ZIV
+
+
+def _models(options: BenchmarkOptions, paper: Paper) -> list[Model]:
+    """Those to fit. With baselines, only those that are named."""
+    if options.models is not None:
+        return get_models(options.models)
+    return [] if options.baselines else get_models(paper.name)
 
 
 def _record_selection(
