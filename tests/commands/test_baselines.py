@@ -44,6 +44,36 @@ def test_a_new_model_stands_beside_as_many_trials_as_it_has(shipped, tmp_path):
 
     trials = tabduel.benchmark(models="xgboost", trials=4, **options).trials
     assert set(trials.query("model == 'xgboost' and note == ''").config) == {3}
+    caveats = json.loads((tmp_path / "summary.json").read_text())["caveats"]
+    assert "Fewer than 4 trials were given to linear." in caveats
+
+
+def test_a_searched_model_is_never_set_against_a_shorter_search(shipped, tmp_path, monkeypatch):
+    table = pd.read_parquet(baselines.FILE).query("task == 'clf_cat/one' or config == 0")
+    table.to_parquet(file := tmp_path / "uneven.parquet")
+    monkeypatch.setattr(baselines, "FILE", file)
+    options = {"data_dir": shipped[0], "out": tmp_path / "run", "models": "linear", **QUICK}
+
+    def depths(**more):
+        trials = tabduel.benchmark(**options | more).trials.query("model == 'xgboost'")
+        return trials.groupby("task", observed=True).config.nunique().to_dict()
+
+    with pytest.raises(InputError, match="`trials=3` or fewer"):
+        depths(baselines=True, trials=4)
+    with pytest.raises(InputError, match="needs `trials`"):
+        depths(baselines=True, time="1m")
+    assert not options["out"].exists()
+
+    assert depths(baselines=True, trials=1) == {"clf_cat/one": 1, "clf_cat/two": 1}
+    assert depths(baselines=True, trials=2) == {"clf_cat/one": 2}
+    assert depths(baselines=True, trials=1) == {"clf_cat/one": 2}
+    with pytest.raises(InputError, match="needs `trials`"):
+        depths(time="1m")
+    assert depths(trials=3) == {}
+    assert depths(baselines=True, trials=3, models="xgboost") == {
+        "clf_cat/one": 3,
+        "clf_cat/two": 3,
+    }
 
 
 def test_other_rows_get_no_baselines_and_the_report_says_so(shipped, tmp_path):
@@ -62,7 +92,7 @@ def test_other_rows_get_no_baselines_and_the_report_says_so(shipped, tmp_path):
     run = tabduel.benchmark(**options)
     assert set(zip(run.trials.task, run.trials.note, strict=True)) == {("clf_cat/one", BASELINE)}
     caveats = json.loads((run.path / "summary.json").read_text())["caveats"]
-    assert "No baselines match the rows and splits of clf_cat/two." in caveats
+    assert "No baselines match the rows, splits and trials of clf_cat/two." in caveats
 
 
 def test_the_shipped_ones_are_what_a_fit_gives_today(shared_data, tmp_path):

@@ -56,6 +56,15 @@ def evidence(verdict: Verdict) -> str:
     )
 
 
+def _undersearched(result: Benchmark) -> list[str]:
+    """The models whose search, on some task, falls short of the budget that the report states."""
+    budget = result.budget
+    if budget.seconds or budget.interrupted:
+        return []
+    tried = result.fits.groupby(["model", "task"], observed=True).config.max() + 1
+    return [each.model for each in result.leaderboard if tried[each.model].min() < budget.trials]
+
+
 def caveats(result: Benchmark) -> list[str]:
     def tasks_with(kind: str) -> list[str]:
         return [t.name for t in result.tasks if any(f.kind == kind for f in t.table.findings)]
@@ -75,6 +84,7 @@ def caveats(result: Benchmark) -> list[str]:
             if len(result.ensembles.scores)
             else ()
         ),
+        f"Fewer than {result.budget.trials} trials were given to": _undersearched(result),
         "These results include, from earlier commands on this run,": result.earlier,
         "No copy was at hand of": result.absent,
     }
@@ -87,7 +97,7 @@ def caveats(result: Benchmark) -> list[str]:
             "tabduel's baselines. They were timed on other machines, and join no ensemble."
         )
         if others := sorted({task.name for task in result.tasks} - set(borrowed.task)):
-            notes.append(f"No baselines match the rows and splits of {listed(others)}.")
+            notes.append(f"No baselines match the rows, splits and trials of {listed(others)}.")
     if truncated := int(result.best_runs.truncated.sum()):
         notes.append(f"The time budget stopped {truncated:,} of the models' best runs early.")
     if result.paper is GRINSZTAJN and result.runs.groupby("task").size().median() < SMALL_POOL:

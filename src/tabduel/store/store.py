@@ -15,7 +15,7 @@ from tabduel.errors import InputError, TabduelError
 from tabduel.files import write_whole
 from tabduel.store import folder as folders
 from tabduel.store import migrations, snapshot
-from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, Fit, Key, Predictions, replaces
+from tabduel.store.records import ALL_ROWS, AS_IS, SCORED, ArmKey, Fit, Key, Predictions, replaces
 from tabduel.store.results import Results
 from tabduel.store.spec import Spec, command_of
 from tabduel.store.state import State
@@ -256,6 +256,15 @@ class Store:
             for table in ("fits", "predictions"):
                 query = f"DELETE FROM {table} WHERE model=? AND view NOT IN (?, ?)"
                 self._db.execute(query, [model, AS_IS, ALL_ROWS])
+
+    def drop_arms(self, arms: Iterable[ArmKey]) -> None:
+        """For searches that saved no model."""
+        with self._transaction():
+            for arm in arms:
+                for table in ("fits", "predictions"):
+                    self._db.execute(
+                        f"DELETE FROM {table} WHERE task=? AND view=? AND model=?", arm
+                    )
 
     def drop_predictions(self, keys: Iterable[Key]) -> None:
         with self._transaction():

@@ -1,7 +1,6 @@
 """The trials behind the published results, which a benchmark may take in place of fitting."""
 
 import json
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -19,6 +18,7 @@ from tabduel.study.arm import Arm
 
 FILE = Path(__file__).with_name("baselines.parquet")
 OPTIONS = "--size, --seed, --space, --search and --xgboost-stopping"
+NEEDS_TRIALS = "A run with baselines needs --trials, as their times come from other machines."
 
 
 def trials_of(store: Store) -> pd.DataFrame:
@@ -34,26 +34,40 @@ def trials_of(store: Store) -> pd.DataFrame:
 
 
 def matching_baselines(
-    spec: BenchmarkSpec, arms_of: Callable[[Sequence[Model]], list[Arm]], trials: int | None
+    spec: BenchmarkSpec,
+    arms_of: Callable[[Sequence[Model]], list[Arm]],
+    trials: int | None,
+    fitted: Sequence[Model],
 ) -> list[Fit]:
     """The fits that these arms would make in the same way, on the same rows and splits.
 
-    No model gets more `trials` than the run's own may have.
+    Every model gets as many `trials` as the others. So a shorter search is taken only for the
+    `fitted` models, which go on from it.
     """
+    if not trials:
+        raise InputError(NEEDS_TRIALS)
     table = pd.read_parquet(FILE)
     options = pd.Series(asdict(spec))
     table = table[(table[options.index] == options).all(axis=1)]
     if table.empty:
         raise InputError(
-            f"No baselines were fitted with this run's {OPTIONS}; use those of the commands in "
-            "docs/benchmark.md, or leave out --baselines."
+            f"No baselines were fitted with this run's {OPTIONS}; use those of the results in "
+            "docs/benchmark.md or docs/shwartz-ziv.md, or leave out --baselines."
         )
     arms = arms_of(get_models(table.model.unique().tolist()))
-    fits = list(_matching(table[table.config < (trials or math.inf)], arms))
-    if not fits:
+    matches = list(_matching(table[table.config < trials], arms))
+    if not matches:
         raise InputError(
             "No baselines were fitted on these tasks' rows and splits; use the authors' copies "
             "as --data-dir, or leave out --baselines."
+        )
+    whole = {fit.key.arm for fit in matches if fit.key.config == trials - 1}
+    whole |= {arm.key for arm in arms_of(fitted)}
+    if not (fits := [fit for fit in matches if fit.key.arm in whole]):
+        most = max(fit.key.config for fit in matches) + 1
+        raise InputError(
+            f"On these tasks no baseline has {trials} trials, so the contest would be uneven; "
+            f"give --trials {most} or fewer, or leave out --baselines."
         )
     return fits
 
@@ -81,3 +95,20 @@ def add_baselines(store: Store, fits: Sequence[Fit]) -> None:
     own = stored.loc[stored.note != BASELINE, list(TrialKey._fields)]
     begun = set(own.itertuples(index=False, name=None))
     store.add_fits(fit for fit in fits if fit.key.trial not in begun)
+
+
+def drop_outgrown_baselines(store: Store, trials: int | None, fitted: Sequence[Arm]) -> None:
+    """Once a run's budget has grown, the searches that it only borrowed may fall short of it."""
+    stored = store.fits()
+    stored = stored[stored.view == AS_IS]
+    if not (stored.note == BASELINE).any():
+        return
+    if not trials:
+        raise InputError(NEEDS_TRIALS)
+    last = max(trials, store.state.search_effort.trials or 0) - 1
+    short = {
+        ArmKey(*arm)
+        for arm, fits in stored.groupby(list(ArmKey._fields))
+        if (fits.note == BASELINE).all() and fits.config.max() < last
+    }
+    store.drop_arms(short - {arm.key for arm in fitted})

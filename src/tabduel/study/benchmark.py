@@ -22,7 +22,7 @@ from tabduel.store.snapshot import task_digest
 from tabduel.store.spec import BenchmarkSpec
 from tabduel.store.store import Store
 from tabduel.study.arm import Arm
-from tabduel.study.baselines import add_baselines, matching_baselines
+from tabduel.study.baselines import add_baselines, drop_outgrown_baselines, matching_baselines
 from tabduel.study.checks import check_search, require_like_fits
 from tabduel.study.resources import Resources
 from tabduel.study.session import open_session
@@ -71,7 +71,7 @@ def benchmarked(
     baselines = []
     if options.baselines:
         arms_of = partial(_arms, spec, tasks, {task.name: task_digest(task) for task in tasks})
-        baselines = matching_baselines(spec, arms_of, resources.budget.trials)
+        baselines = matching_baselines(spec, arms_of, resources.budget.trials, models)
     with Store.start(Path(options.out or first_free(Path("runs/benchmark"), spec)), spec) as store:
         stored = [task for task in tasks if task.name in store.task_digests()]
         require_like_fits(store, benchmark_arms(store, stored, models))
@@ -80,6 +80,7 @@ def benchmarked(
             store.add_task(task)
         add_baselines(store, baselines)
         arms, pruner = benchmark_arms(store, tasks, models), PredictionPruner(store)
+        drop_outgrown_baselines(store, resources.budget.trials, arms)
         with open_session(store, resources, "search_effort") as session:
             session.search(arms, reserve=6 + 0.3 * len(tasks), observer=pruner.observe)
         pruner.prune()
