@@ -11,6 +11,7 @@ from fakes import churn, five_folds, task_for
 
 import tabduel
 from tabduel import InputError
+from tabduel.cli.app import run as command
 from tabduel.study.explaining import held_out_sample
 from tabduel.study.fitting import unlabelled_rows
 from tabduel.tables.loading import load_table
@@ -45,6 +46,16 @@ def test_importance_has_its_closed_form_and_ends_with_the_models_that_it_describ
     assert set(extended.result.recipe.weights()) != explained
     assert extended.importance is None
     assert not (tmp_path / "importance.csv").exists()
+
+
+def test_the_command_prints_the_columns_strongest_first_and_nothing_else(tmp_path, capsys):
+    tabduel.compare(additive(500), "y", out=tmp_path, models="linear", trials=1, **QUICK)
+    command(["explain", str(tmp_path)])
+    title, *table, report = capsys.readouterr().out.splitlines()
+    names = [line.split()[0] for line in table if line.strip(" ─")]
+    assert (names[:2], names[-1]) == (["column", "strong"], "=idle")
+    assert title.startswith("Cost in RMSE")
+    assert report.endswith("report.html")
 
 
 def test_an_extreme_row_is_sampled_no_more_often_than_any_other():

@@ -62,6 +62,9 @@ def test_it_names_the_planted_property_and_no_other(tmp_path, kind, properties, 
     assert first == f"Why: {summary['why']['text']}"
     assert "1,000 of the table's 2,000 rows" in second
     assert not any("The model to ship" in line for line in rest)
+    narrow, weak = Console(file=io.StringIO(), width=20), ["a_long_column", "another_one"]
+    print_why(replace(run.result, why=replace(run.answer, dispensable=weak)), tmp_path, narrow)
+    assert "--drop a_long_column,another_one" in narrow.file.getvalue()
     with closing(sqlite3.connect(tmp_path / "run.sqlite")) as db, db:  # as if time had run out
         db.execute("DELETE FROM fits WHERE view LIKE 'only-weakest-%'")
     answer = tabduel.report(tmp_path).answer

@@ -5,7 +5,6 @@ import typer
 
 import tabduel
 from tabduel.cli import options, table_options
-from tabduel.cli.report import print_run
 
 
 @options.taking(table_options.READING)
@@ -18,4 +17,10 @@ def explain(
     **reading: Any,
 ) -> None:
     """Show which columns matter to the champions and the ensemble."""
-    print_run(tabduel.explain(run, rows=rows, trust=trust or (), **reading))
+    from rich.console import Console
+
+    from tabduel.reporting.format import shortened
+    from tabduel.reporting.terminal import print_explanation
+
+    explained = tabduel.explain(run, rows=rows, trust=trust or (), **reading)
+    print_explanation(explained.result, shortened(explained.path), Console(highlight=False))

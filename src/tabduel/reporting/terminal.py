@@ -65,7 +65,7 @@ def print_answer(answer: Answer, metric: Metric | None, outcome: str, console: C
     for name, title in why.TITLES.items():
         console.print(_titled(title, why.probe_sentence(answer, name, metric)))
     for tip in why.advice(answer):
-        console.print(plain(tip, "cyan"))
+        console.print(plain(tip, "cyan"), soft_wrap=True)  # it may hold an option to copy
     console.print(plain(why.method(answer), "dim"), end="\n\n")
 
 
@@ -94,6 +94,14 @@ def _print_importance(importance: Importance, metric: Metric, console: Console) 
     console.print(table)
     if sentence := trust_in_masks(importance):
         console.print(plain(sentence), end="\n\n")
+
+
+def print_explanation(result: Comparison, folder: Path, console: Console) -> None:
+    """The columns' importance, without the rest of the run."""
+    result = for_display(result)
+    if result.importance:
+        _print_importance(result.importance, result.metric, console)
+    print_report_path(folder, console)
 
 
 def _print_findings(result: Comparison, console: Console) -> None:
