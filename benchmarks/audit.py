@@ -259,6 +259,7 @@ def speed(folder: Path, *_: object) -> None:
     """CPU seconds for each stage of `inspect` on a million rows, which it writes into `folder`."""
     path, options = folder / "million.csv", TableOptions()
     if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
         write_table(path, 1_000_000)
     times = [time.process_time()]
     loaded = load_table(path, "y", options)
