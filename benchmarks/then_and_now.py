@@ -30,13 +30,52 @@ def duel(runs):
     return {"lead": verdict.difference, "low": low, "high": high, **figures}
 
 
-def searched(data, folder):
-    """LightGBM against terrace, before and after a search, on the tasks that have one split."""
-    runs = tabduel.benchmark(
-        data_dir=data / "suite", out=folder, baselines=True, trials=10
-    ).result.runs
-    runs = runs[runs.model.isin(["lightgbm", "terrace"]) & (runs.folds == 1)]
-    return pd.DataFrame({"defaults": duel(runs[runs.config == 0]), "10 trials": duel(runs)}).T
+def baselines(data, folder, trials):
+    out = folder / f"{trials}-trials"
+    run = tabduel.benchmark(data_dir=data / "suite", out=out, baselines=True, trials=trials)
+    return run.result.runs
+
+
+def among(runs, *models):
+    """On the tasks that have them all."""
+    runs = runs[runs.model.isin(models)]
+    return runs[runs.groupby("task").model.transform("nunique") == len(models)]
+
+
+def at_defaults(runs):
+    return {
+        "2022": runs[runs.model.isin(OLD)],
+        "New networks, 2022's trees": runs[runs.model.isin([*OLD_TREES, "tabm", "terrace"])],
+        "Today": runs[runs.model.isin(NEW)],
+        "All nine models": runs,
+        "Today, unseen datasets": runs[runs.model.isin(NEW) & ~runs.dataset.isin(DEVELOPED_ON)],
+    }
+
+
+def after_a_search(runs):
+    return {
+        "2022": among(runs, *OLD_TREES, "mlp"),
+        "terrace, 2022's trees": among(runs, *OLD_TREES, "terrace"),
+        "Today": among(runs, "lightgbm", "terrace"),
+    }
+
+
+def leads(duels):
+    return pd.DataFrame(map(duel, duels.values()), list(duels))
+
+
+def leads_panel(duels, title):
+    rows = duels.set_axis([f"{name} ({count})" for name, count in duels.tasks.items()])
+    at = {"y": drawing.category("duel", rows.index, labelLimit=190)}
+    x = drawing.quantity("low", "Trees' lead", {"domain": [-1, 1]})
+    ink = {"color": drawing.INK}
+    return drawing.panel(
+        rows.reset_index(names="duel"),
+        drawing.layer("rule", {"x": {"datum": 0}}, color=drawing.MUTED),
+        drawing.layer("rule", at | {"x": x, "x2": {"field": "high"}}, size=2, **ink),
+        drawing.layer("circle", at | {"x": x | {"field": "lead"}}, size=90, opacity=1, **ink),
+        title=title,
+    )
 
 
 def figure(runs, duels):
@@ -47,30 +86,18 @@ def figure(runs, duels):
         "y": drawing.category("model", models.sort_values("score").model[::-1]),
         "color": drawing.colour("family", colours),
     }
-    at = {"y": drawing.category("duel", duels.index, labelLimit=170)}
-    x, ink = drawing.quantity("low", "Trees' lead"), {"color": drawing.INK}
-    leads = drawing.panel(
-        duels.reset_index(names="duel"),
-        drawing.layer("rule", {"x": {"datum": 0}}, color=drawing.MUTED),
-        drawing.layer("rule", at | {"x": x, "x2": {"field": "high"}}, size=2, **ink),
-        drawing.layer("circle", at | {"x": x | {"field": "lead"}}, size=90, opacity=1, **ink),
-        title="The best trees against the best networks",
-    )
     scores = drawing.panel(models, drawing.layer("bar", bars), title="Each model at its defaults")
-    return drawing.Figure([scores, leads], colours)
+    panels = [leads_panel(each, title) for title, each in duels.items()]
+    return drawing.Figure([*panels, scores], colours)
 
 
 if __name__ == "__main__":
     data, folder = map(Path, sys.argv[1:])
-    run = tabduel.benchmark(data_dir=data / "suite", out=folder, baselines=True, trials=1)
-    runs = run.result.runs
+    defaults, searched = baselines(data, folder, 1), baselines(data, folder, 10)
     duels = {
-        "2022": runs[runs.model.isin(OLD)],
-        "New networks, 2022's trees": runs[runs.model.isin([*OLD_TREES, "tabm", "terrace"])],
-        "Today": runs[runs.model.isin(NEW)],
-        "Today, unseen datasets": runs[runs.model.isin(NEW) & ~runs.dataset.isin(DEVELOPED_ON)],
+        "At their defaults (tasks)": leads(at_defaults(defaults)),
+        "After 10 trials a model (tasks)": leads(after_a_search(searched)),
     }
-    duels = pd.DataFrame(map(duel, duels.values()), list(duels))
-    print(duels.round(2).to_string(), runs.groupby("model").score.mean().round(2), sep="\n")
-    print(searched(data, folder / "searched").round(2).to_string())
-    write_figures(folder / "figures", {"then-and-now": figure(runs, duels)})
+    before = {"Before those trials": leads(after_a_search(searched[searched.config == 0]))}
+    print(pd.concat(duels | before).round(2).to_string())
+    write_figures(folder / "figures", {"then-and-now": figure(defaults, duels)})
